@@ -8,7 +8,8 @@ from django.contrib.admin import apps as admin_apps
 PLUG_INS = [
     *("jobs.questions", "jobs.permissions", "jobs.instructions", "jobs.tools", "jobs.checks"),
     *("handoffs.kinds", "handoffs.tools", "handoffs.occasions", "handoffs.drops"),
-    *("handoffs.checks", "office.tools"),
+    *("handoffs.checks", "office.tools", "jobs.budgets", "schedules.clock", "schedules.tools"),
+    *("search.indexing", "backups.daily"),
 ]
 
 

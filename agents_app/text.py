@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+
 MAX_TEXT_LENGTH = 100_000
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -21,14 +24,21 @@ def accept_text(text: str, what: str) -> str:
     """Return what a person typed, trimmed, or refuse it."""
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(
-            f"The {what} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}. "
-            "Put long material into a file."
+            _(
+                "The {what} has {count} characters; the limit is {limit}. Put long "
+                "material into a file."
+            ).format(what=what, count=number(len(text)), limit=number(MAX_TEXT_LENGTH))
         )
     if _UNSTORABLE.search(text):
-        raise Refusal(f"The {what} holds bytes that are not UTF-8 text.")
+        raise Refusal(_("The {what} holds bytes that are not UTF-8 text.").format(what=what))
     if not text.strip():
-        raise Refusal(f"The {what} is empty.")
+        raise Refusal(_("The {what} is empty.").format(what=what))
     return text.replace("\r\n", "\n").strip()
+
+
+def number(count: int) -> str:
+    """With the thousands set apart as the owner's language does it."""
+    return number_format(count, force_grouping=True)
 
 
 def storable(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
@@ -26,6 +27,9 @@ class Config(BaseSettings):
     claude_path: Path | None = None
     database_url: str | None = None
     time_zone: ZoneInfo | None = None
+    language: Literal["en", "de"] | None = None
+    keep_backups: int = Field(7, ge=0, le=1000)
+    keep_events_days: int = Field(90, ge=0, le=36500)
     erp: str = "folder"
     erp_timeout_seconds: PositiveFloat = Field(30, le=120)
     approval_seconds: PositiveFloat = Field(86400, le=30 * 86400)

@@ -3,11 +3,11 @@
 import hashlib
 from pathlib import Path
 
-import dj_database_url
 import tzlocal
 from csp.constants import NONE, SELF
 
 from fleet_project.config import find_home, read_config
+from fleet_project.databases import database_settings
 from fleet_project.home import read_secret_key
 
 # A wheel carries templates/ and agents/ inside this package; a checkout has them beside it.
@@ -32,7 +32,10 @@ FLEET_CLAUDE_PATH = _config.claude_path
 FLEET_ERP = _config.erp
 FLEET_ERP_TIMEOUT_SECONDS = _config.erp_timeout_seconds
 FLEET_APPROVAL_SECONDS = _config.approval_seconds
+FLEET_KEEP_BACKUPS = _config.keep_backups
+FLEET_KEEP_EVENTS_DAYS = _config.keep_events_days
 FLEET_DEMO = _config.demo
+FLEET_LANGUAGE = _config.language or ""
 FLEET_TIME_ZONE = str(_config.time_zone or "")
 FLEET_DEFAULT_TIME_ZONE = FLEET_TIME_ZONE or tzlocal.get_localzone_name() or "UTC"
 
@@ -42,8 +45,10 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ROOT_URLCONF = "fleet_project.urls"
 ASGI_APPLICATION = "fleet_project.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LOCALE_PATHS = [_package / "locale"]
+# These two hold until apps.py has read the owner's profile.
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = FLEET_DEFAULT_TIME_ZONE  # Until apps.py has read the owner's profile.
+TIME_ZONE = FLEET_DEFAULT_TIME_ZONE
 
 INSTALLED_APPS = [
     "fleet_project",  # daphne is left out: as an app it would cost every process a second.
@@ -88,6 +93,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "fleet_project.demo.context.demo",
             ],
+            "builtins": ["django.templatetags.i18n"],
             "libraries": {
                 "invitation": "agents_app.cockpit.invitation",
                 "cockpit": "agents_app.cockpit.tags",
@@ -98,18 +104,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": dj_database_url.parse(_config.database_url)
-    if _config.database_url
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": str(FLEET_STATE / "fleet.sqlite3")}
-}
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    # With anything less than all three, concurrent writers get "database is locked".
-    DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-    }
+DATABASES = {"default": database_settings(_config.database_url, FLEET_STATE)}
 
 _YEAR = 365 * 24 * 3600
 Q_CLUSTER = {

@@ -30,6 +30,11 @@ def workspace(db, settings, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def german(settings):
+    settings.FLEET_LANGUAGE = settings.LANGUAGE_CODE = "de"
+
+
+@pytest.fixture
 def hire(workspace):
     def hire(name, **manifest):
         folder = workspace / name.lower()

@@ -11,6 +11,7 @@ from agents_app.jobs.drills import offer_drill
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.jobs.holds import back_off
 from agents_app.models import Agent, Hold, Job, Run
+from agents_app.workspace.locale import follow_locale
 
 Sweep = Callable[[Sequence[Agent]], None]
 
@@ -25,6 +26,7 @@ def register_sweep(look: Sweep) -> Sweep:
 
 def sweep() -> None:
     """Runs every second in the supervisor. It only looks; slow work goes to the chores cluster."""
+    follow_locale()
     crew = refresh_crew()
     if any(agent.drill_wanted for agent in crew):
         offer_drill()

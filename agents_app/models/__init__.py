@@ -1,22 +1,27 @@
 """The tables. They hold state and constraints; what changes them lives in plain functions."""
 
 from agents_app.models.agents import Agent, Drill, InboxFile
+from agents_app.models.budgets import BudgetAlert
 from agents_app.models.desk import Decision, Hold, Notice, PermissionPrompt, Question
 from agents_app.models.handoffs import BoardMemory, Handoff
 from agents_app.models.jobs import Conversation, Event, Job, Message
 from agents_app.models.proposals import InstructionProposal
 from agents_app.models.runs import Run
+from agents_app.models.schedules import FollowUp, ScheduleMark
+from agents_app.models.search import SearchEntry
 from agents_app.models.sign_in import SignInLink
 from agents_app.models.trail import Change, Reading
 
 __all__ = [
     "Agent",
     "BoardMemory",
+    "BudgetAlert",
     "Change",
     "Conversation",
     "Decision",
     "Drill",
     "Event",
+    "FollowUp",
     "Handoff",
     "Hold",
     "InboxFile",
@@ -28,5 +33,7 @@ __all__ = [
     "Question",
     "Reading",
     "Run",
+    "ScheduleMark",
+    "SearchEntry",
     "SignInLink",
 ]

@@ -52,6 +52,7 @@ class Job(models.Model):
         INBOX = "inbox"
         GATE = "gate"
         PEER = "peer"
+        SCHEDULE = "schedule"
 
     OWNER_ORIGINS = (Origin.COCKPIT, Origin.TERMINAL, Origin.TEAMS, Origin.VOICE)
     ACTIVE = (State.RUNNING, State.WAITING)

@@ -10,7 +10,9 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from agents_app.text import storable
+from agents_app.workspace.budgets import Budget
 from agents_app.workspace.documents import JsonDocument, read_json
+from agents_app.workspace.schedules import Schedule
 
 MANIFEST = "agent.json"
 MAX_HOST_LENGTH = 253
@@ -60,6 +62,8 @@ class Manifest(BaseModel):
     servers: list[Name] = []
     upload_to: Place | None = None
     spokesman: bool = False
+    schedules: list[Schedule] = []
+    budget: Budget = Budget()
 
 
 def agent_folders(workspace: Path) -> list[str]:

@@ -10,7 +10,7 @@ from django.conf import settings
 
 from agents_app import doorbell, locks
 from agents_app.text import Refusal
-from agents_app.workspace.time_zone import follow_time_zone
+from agents_app.workspace.locale import follow_locale
 from relay_app.chat.intake import take_stored
 from relay_app.chat.release import release_due
 from relay_app.config import RelayConfig
@@ -80,7 +80,7 @@ def run_relay(config: RelayConfig, lock: IO[str]) -> str:
 
 def _intake() -> Iterator[float]:
     while True:
-        follow_time_zone()
+        follow_locale()
         take_stored()
         yield INTAKE_SECONDS
 

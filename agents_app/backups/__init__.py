@@ -1,0 +1,1 @@
+"""Copies of a home, and the pruning of old records."""

@@ -1,0 +1,7 @@
+"""What has been said about budgets."""
+
+from django.db import models
+
+
+class BudgetAlert(models.Model):
+    pass

@@ -1,0 +1,1 @@
+"""The sweep's look at the clock."""

@@ -1,0 +1,1 @@
+"""The tools for follow-ups and the morning brief."""

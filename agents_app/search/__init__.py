@@ -1,0 +1,1 @@
+"""Finds text in the records and in the agents' files."""

@@ -1,0 +1,1 @@
+"""Keeps the search index level with what it covers."""
