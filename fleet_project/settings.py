@@ -107,6 +107,8 @@ TEMPLATES = [
 DATABASES = {"default": database_settings(_config.database_url, FLEET_STATE)}
 
 _YEAR = 365 * 24 * 3600
+# A run ends itself and is never timed out from outside. The spare worker answers pings.
+FLEET_AGENTS_CLUSTER = {"workers": FLEET_SLOTS + 1, "timeout": _YEAR, "retry": 2 * _YEAR}
 Q_CLUSTER = {
     "name": "chores",
     "orm": "default",
@@ -122,10 +124,7 @@ Q_CLUSTER = {
     "scheduler": False,
     "guard_cycle": 1,
     "log_level": "WARNING",
-    "ALT_CLUSTERS": {
-        # A run ends itself and is never timed out from outside. The spare worker answers pings.
-        "agents": {"workers": FLEET_SLOTS + 1, "timeout": _YEAR, "retry": 2 * _YEAR},
-    },
+    "ALT_CLUSTERS": {"agents": FLEET_AGENTS_CLUSTER},
 }
 
 # Browsers share cookies among all ports of a host, so each home names its own.

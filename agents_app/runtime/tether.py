@@ -23,8 +23,8 @@ class Tether:
         self._ends = [watched, held]
         self.descriptors = [watched, *inherited]
         # The shell starts the command and then becomes the lifeline, so that the command does not
-        # wait for Python to start. -P keeps Python from importing out of an agent's folder.
-        watch = shlex.join([sys.executable, "-P", lifeline.__file__, str(watched)])
+        # wait for Python to start.
+        watch = shlex.join(lifeline_command(watched))
         # A background command gets no standard input unless it comes by way of another descriptor.
         spare = max(set(range(3, 10)) - set(self.descriptors))
         script = f'{{ "$@" <&{spare} {spare}<&- & }} {spare}<&0; exec {watch} $!'
@@ -33,6 +33,12 @@ class Tether:
     def cut(self) -> None:
         while self._ends:
             os.close(self._ends.pop())
+
+
+def lifeline_command(watched: int) -> list[str]:
+    """It takes the child's pid as its last argument."""
+    # -P keeps Python from importing out of an agent's folder.
+    return [sys.executable, "-P", lifeline.__file__, str(watched)]
 
 
 def kill_group(leader: int) -> None:

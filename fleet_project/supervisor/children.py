@@ -1,8 +1,5 @@
 """The supervisor's children, and how each shows that it is alive."""
 
-import os
-import subprocess
-import sys
 import time
 from abc import ABC, abstractmethod
 from contextlib import closing, suppress
@@ -16,9 +13,8 @@ from agents_app import clusters, doorbell, locks
 from agents_app.jobs.crew import file_mark
 from agents_app.jobs.states import ask_to_stop
 from agents_app.models import Run
-from agents_app.runtime.lifeline import GRACE_SECONDS
-from agents_app.runtime.tether import Tether, kill_group
 from fleet_project.supervisor.claims import Claim
+from fleet_project.supervisor.spawning import Spawned
 from relay_app.mailbox.status import RELAY
 
 START_SECONDS = 60
@@ -43,36 +39,22 @@ class Child(ABC):
 
     def start(self) -> None:
         self.log.parent.mkdir(exist_ok=True)
-        # -P keeps Python from importing out of the folder in which the owner typed `fleet up`.
-        command = [sys.executable, "-P", "-m", *self.arguments]
-        self._tether = Tether(command, [self.claim.children_lock.fileno()])
-        with self.log.open("ab") as log:
-            self._process = subprocess.Popen(
-                self._tether.command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=settings.FLEET_STATE,
-                env={**os.environ, "Q_CLUSTER_NAME": self.name},
-                pass_fds=self._tether.descriptors,
-                start_new_session=True,
-            )
+        variables = {"Q_CLUSTER_NAME": self.name}
+        lock = self.claim.children_lock.fileno()
+        self._process = Spawned(self.arguments, self.log, variables, inherited=lock)
         self.ready = False
         self._since_answer = 0.0
 
     def let_go(self) -> None:
-        self._tether.cut()
+        self._process.cut()
 
     def stop(self) -> None:
         self.let_go()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(GRACE_SECONDS + 1)
-        kill_group(self._process.pid)
-        self._process.wait()
+        self._process.stop()
 
     def fault(self, elapsed: float) -> str:
         """What is wrong with the child, given the time that the machine was awake since last."""
-        if self._process.poll() is not None:
+        if self._process.has_ended():
             return "ended"
         self._since_answer += elapsed
         rest = settings.FLEET_WEDGED_SECONDS / 2
@@ -118,7 +100,7 @@ class Relay(Child):
         doorbell.refresh_pages()
 
     def fault(self, elapsed: float) -> str:
-        if self._process.poll() is not None and locks.is_held(RELAY):
+        if self._process.has_ended() and locks.is_held(RELAY):
             return ""  # The owner runs `fleet relay` by hand. This one takes over after it.
         return super().fault(elapsed)
 
@@ -171,7 +153,7 @@ class AgentsCluster(Cluster):
             for run in Run.objects.open()
             if locks.is_held(run.lock_name) and not self._is_frozen(run.pk)
         ]
-        if self._process.poll() is None:
+        if not self._process.has_ended():
             ask_to_stop(Run.objects.filter(pk__in=healthy), Run.Outcome.INTERRUPTED)
         super().let_go()
 

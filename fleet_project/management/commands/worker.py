@@ -2,10 +2,12 @@
 
 import gc
 import multiprocessing
+import os
 import uuid
 from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.db import connection
 from django_q.cluster import Sentinel
@@ -21,8 +23,12 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         """Unlike `qcluster`, this needs one process less and does not linger after SIGTERM."""
+        is_agents = os.environ.get("Q_CLUSTER_NAME") == clusters.AGENTS
+        if is_agents:  # In a copy of the supervisor, django-q2 has read its settings already.
+            own: dict[str, int] = settings.FLEET_AGENTS_CLUSTER
+            Conf.CLUSTER_NAME = clusters.AGENTS
+            Conf.WORKERS, Conf.TIMEOUT = own["workers"], own["timeout"]
         # Imported before the fork, the SDK costs its second and its memory only once.
-        is_agents = Conf.CLUSTER_NAME == clusters.AGENTS
         import_module("agents_app.runner.task" if is_agents else "agents_app.jobs.recovery")
         sandbox_fault()  # Its probe too.
         # A worker has one thread that queries, and no reason to connect anew for each task.
