@@ -1,0 +1,89 @@
+"""The service as a launchd agent."""
+
+import os
+import plistlib
+import re
+import shlex
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+from django.conf import settings
+
+from fleet_project.service.base import (
+    RESTART_SECONDS,
+    STOP_SECONDS,
+    Service,
+    ServiceFault,
+    ask,
+    fleet_up,
+    home_tag,
+)
+
+
+class LaunchdAgent(Service):
+    system = "launchd"
+
+    def __init__(self) -> None:
+        self.name = f"local.fleet.{home_tag()}"
+        self.file = Path.home() / "Library" / "LaunchAgents" / f"{self.name}.plist"
+        self._log_file = settings.FLEET_STATE / "logs" / "supervisor.log"
+        self.log = shlex.join(["tail", str(self._log_file)])
+        self._domain = f"gui/{os.getuid()}"
+        self._target = f"{self._domain}/{self.name}"
+
+    def render(self, variables: Mapping[str, str]) -> bytes:
+        return plistlib.dumps(
+            {
+                "Label": self.name,
+                "ProgramArguments": fleet_up(),
+                "EnvironmentVariables": dict(variables),
+                "RunAtLoad": True,
+                "KeepAlive": True,
+                "ThrottleInterval": RESTART_SECONDS,
+                "ExitTimeOut": STOP_SECONDS,
+                "ProcessType": "Interactive",  # Otherwise its CPU and disk are throttled.
+                "StandardOutPath": os.devnull,  # That is where `fleet up` prints sign-in links.
+                "StandardErrorPath": str(self._log_file),
+            }
+        )
+
+    def runs_this_python(self) -> bool:
+        with suppress(ValueError, ExpatError):
+            return bool(
+                plistlib.loads(self.file.read_bytes()).get("ProgramArguments") == fleet_up()
+            )
+        return False
+
+    def start(self) -> None:
+        self._log_file.parent.mkdir(exist_ok=True)
+        self._unload()
+        ask("launchctl", "enable", self._target)
+        ask("launchctl", "bootstrap", self._domain, str(self.file))
+
+    def remove(self) -> None:
+        self.file.unlink(missing_ok=True)
+        self._unload()
+
+    def is_active(self) -> bool:
+        return bool(re.search(r"^\s*state = running$", self._description(), re.MULTILINE))
+
+    def _description(self) -> str:
+        """Empty unless it is loaded."""
+        with suppress(ServiceFault):
+            return ask("launchctl", "print", self._target)
+        return ""
+
+    def _unload(self) -> None:
+        """`bootout` may return, even with an error, while the process is still ending."""
+        if not self._description():
+            return
+        with suppress(ServiceFault):
+            ask("launchctl", "bootout", self._target)
+        deadline = time.monotonic() + STOP_SECONDS + 5
+        while self._description():
+            if time.monotonic() > deadline:
+                raise ServiceFault(f"`launchctl bootout {self._target}` does not stop it.")
+            time.sleep(0.1)
