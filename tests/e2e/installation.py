@@ -218,8 +218,9 @@ class Installation:
     @property
     def web(self):
         if self._web is None:
-            self._web = httpx.Client(base_url=self.url, trust_env=False, timeout=20)
-            self._web.get(self.link, follow_redirects=True).raise_for_status()
+            web = httpx.Client(base_url=self.url, trust_env=False, timeout=20)
+            web.get(self.link, follow_redirects=True).raise_for_status()
+            self._web = web
         return self._web
 
     def post(self, path, files=None, **data):

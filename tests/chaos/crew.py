@@ -1,0 +1,65 @@
+"""The agents of a chaos run, and what the scripted model has them do."""
+
+import json
+
+from agents_app.runtime.scripted import Call, Say
+from tests.e2e.scripts import ask
+from tests.gate_app.quoting import quote
+
+WORKERS = ["Ada", "Ben", "Cleo", "Dov"]
+LISTENER = WORKERS[0]
+"""Gets the orders that come through the relay."""
+RECIPIENT = "Rex"
+TASK = "Take it from here"
+KINDS = ["work", "question", "handoff", "quote"]
+
+
+def hire_crew(fleet):
+    for name in WORKERS:
+        fleet.hire(name, tools=["preview_quote"])
+    fleet.hire(RECIPIENT)
+    terms = {"statuses": ["passed on"], "to": RECIPIENT, "carries": "All", "task": TASK}
+    rules = [{"number": number, "from": name, **terms} for number, name in enumerate(WORKERS, 1)]
+    (fleet.workspace / "handoffs.json").write_text(json.dumps({"rules": rules}))
+    fleet.model.script_for = script_for
+
+
+def script_for(request):
+    if "mcp__fleet__write_handoff" in request.tools:
+        return write_handoff
+    match request.order.replace(",", "").split():
+        case [name, kind, number] if kind in KINDS:
+            return lambda request: carry_out(request, name, kind, number)
+    return None
+
+
+def carry_out(request, name, kind, number):
+    match kind:
+        case "work":
+            path = str(request.folder / f"work/{number}.md")
+            call = Call("Write", file_path=path, content=f"Work {number}")
+            yield from until(call, "created successfully", "has not been read")
+        case "question":
+            yield from until(ask(f"What about {number}?"), "answer-")
+        case "handoff":
+            about = {"rule": WORKERS.index(name) + 1, "case": f"Case {number}", "reason": "Ready"}
+            yield from until(Call("mcp__fleet__propose_handoff", **about), "desk", "already")
+        case "quote":
+            call = Call("mcp__fleet__preview_quote", quote=quote(customer=f"Customer {number}"))
+            yield from until(call, "Checksum")
+    while True:
+        yield Say(f"Finished {number}.")
+
+
+def write_handoff(request):
+    yield from until(Call("mcp__fleet__write_handoff", text="The facts"), "Delivered", "already")
+    while True:
+        yield Say("Handed over.")
+
+
+def until(call, *signs):
+    """As a model would, make a call again when a crash has swallowed its outcome."""
+    for _ in range(4):
+        outcome = yield call
+        if any(sign in outcome for sign in signs):
+            return

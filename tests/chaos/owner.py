@@ -1,0 +1,111 @@
+"""An owner who gives orders and decides, and keeps a record of what Fleet accepted."""
+
+import time
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import httpx
+
+from relay_app.cloud.envelopes import Envelope
+from tests.chaos.crew import KINDS, LISTENER, WORKERS
+from tests.chaos.records import rows
+
+IN_FLIGHT = 8
+UNFINISHED = "('queued', 'running', 'waiting', 'parked')"
+
+
+class Owner:
+    def __init__(self, fleet, bus, teams, random, count):
+        self.fleet, self.bus, self.teams, self.random = fleet, bus, teams, random
+        self.to_give = [self._think_of(number) for number in range(count)]
+        self.orders = []
+        self.answers = {}
+        """For each decision, the one answer that the owner ever sends."""
+        self.retries = 0
+        self._due = {}
+        self._send(source="teams", activity=teams.installs())
+
+    def take_turn(self):
+        """Whatever gets no reply is sent again in the next turn."""
+        with suppress(httpx.TransportError):
+            self._decide()
+            self._try_again()
+            self._order()
+
+    def is_content(self):
+        waiting = """
+            SELECT id FROM agents_app_job WHERE state != 'done'
+            UNION SELECT id FROM agents_app_decision WHERE state = 'open'
+            UNION SELECT id FROM agents_app_run WHERE ended_at IS NULL
+            UNION SELECT id FROM relay_app_incoming WHERE state = 'stored'
+            UNION SELECT id FROM relay_app_outgoing WHERE state IN ('waiting', 'sending')
+            UNION SELECT decision_id FROM gate_app_approval WHERE state IN ('approved', 'sending')
+            UNION SELECT decision_id FROM agents_app_handoff
+                WHERE state NOT IN ('declined', 'delivered')
+                OR state = 'delivered' AND recipient_job_id IS NULL
+            """
+        return not (self.to_give or self.bus.messages("owner") or rows(self.fleet, waiting))
+
+    def _think_of(self, number):
+        """By voice or chat, words to an agent with an open question would answer that question."""
+        kind = KINDS[number % len(KINDS)]
+        is_spoken = kind != "question" and self.random.random() < 0.4
+        return f"{LISTENER if is_spoken else self.random.choice(WORKERS[1:])}, {kind} {number}"
+
+    def _order(self):
+        busy = rows(self.fleet, f"SELECT id FROM agents_app_job WHERE state IN {UNFINISHED}")
+        if not self.to_give or len(busy) + len(self.bus.messages("owner")) >= IN_FLIGHT:
+            return
+        text = self.to_give[0]
+        if text.startswith(LISTENER):
+            if self.random.random() < 0.5:
+                self._send(source="voice", text=text)
+            else:
+                self._send(source="teams", activity=self.teams.says(text))
+        else:
+            key = str(uuid.uuid5(uuid.NAMESPACE_URL, text))
+            if self.fleet.post("/orders/", text=text, key=key).status_code != 302:
+                return
+        self.orders.append(text)
+        self.to_give.pop(0)
+
+    def _send(self, **fields):
+        """The bus delivers each message twice."""
+        envelope = Envelope(id=uuid.uuid4().hex, spoken_at=datetime.now(UTC), **fields)
+        for _ in range(2):
+            self.bus.put("owner", envelope.model_dump_json(), envelope.id)
+
+    def _decide(self):
+        for decision in rows(self.fleet, "SELECT * FROM agents_app_decision WHERE state = 'open'"):
+            number = decision["id"]
+            if number not in self._due:
+                self._due[number] = time.monotonic() + self.random.uniform(0, 3)
+            if time.monotonic() < self._due[number]:
+                continue
+            answer = self.answers.setdefault(number, self._choose(decision))
+            for _ in range(self.random.choice([1, 1, 2])):
+                self.fleet.post(
+                    f"/desk/{number}/decide/", answer=answer, checksum=decision["checksum"]
+                )
+
+    def _choose(self, decision):
+        if decision["kind"] == "question":
+            return f"answer-{decision['id']}."
+        return "no" if decision["kind"] != "second-try" and self.random.random() < 0.25 else "yes"
+
+    def _try_again(self):
+        """After three deaths Fleet gives up on a job, and tells the owner."""
+        gave_up = """
+            SELECT id FROM agents_app_job WHERE state = 'failed' AND result LIKE '%process died%'
+            """
+        for job in rows(self.fleet, gave_up):
+            self.fleet.post(f"/jobs/{job['id']}/retry/")
+            self.retries += 1
+        unwritten = """
+            SELECT decision_id FROM agents_app_handoff JOIN agents_app_job job ON job.id = job_id
+            WHERE agents_app_handoff.state = 'not_delivered' AND job.state = 'done'
+            """
+        for handoff in rows(self.fleet, unwritten):
+            self.fleet.post(f"/handoffs/{handoff['decision_id']}/again/")
+            self.retries += 1

@@ -1,0 +1,78 @@
+"""Checks Fleet's promises after a chaos run, against the owner's own record."""
+
+import json
+import re
+from collections import Counter
+from itertools import pairwise
+
+from tests.chaos.crew import LISTENER, RECIPIENT, TASK
+from tests.chaos.records import rows
+
+
+def check_orders(fleet, owner):
+    jobs = fleet.json("jobs")
+    ordered = [job for job in jobs if job["origin"] in ("cockpit", "voice", "teams")]
+    assert Counter(job["order"] for job in ordered) == Counter(owner.orders)
+    assert [job for job in jobs if job["state"] != "done"] == []
+    for job in ordered:
+        folder, number = fleet.workspace / job["folder"], job["order"].split()[-1]
+        assert job["result"] == f"Finished {number}.", job
+        assert len(list(folder.glob(f"inbox/*-order-{job['id']}.md"))) == 1, job
+        heard = fleet.model.requests_for(job["order"])[-1].text
+        assert heard.count(f"-order-{job['id']}.md.") == 1, job
+        if " work " in job["order"]:
+            committed = fleet.git("show", f"HEAD:{job['folder']}/work/{number}.md")
+            assert committed == f"Work {number}", job
+
+
+def check_answers(fleet, owner):
+    query = """
+        SELECT decision.*, job.text FROM agents_app_decision decision
+        LEFT JOIN agents_app_job job ON job.id = job_id WHERE decision.state = 'decided'
+        """
+    decisions = rows(fleet, query)
+    for decision in decisions:
+        assert decision["answer"] == owner.answers.get(decision["id"]), dict(decision)
+        if decision["kind"] == "question":
+            heard = fleet.model.requests_for(decision["text"])[-1].text
+            assert heard.count(decision["answer"]) == 1, dict(decision)
+    asked = {decision["text"] for decision in decisions}
+    assert [order for order in owner.orders if " work " not in order and order not in asked] == []
+
+
+def check_handoffs(fleet, owner):
+    handoffs = rows(fleet, "SELECT * FROM agents_app_handoff")
+    accepted = [one["case"] for one in handoffs if owner.answers[one["decision_id"]] == "yes"]
+    files = fleet.workspace.glob(f"{RECIPIENT.lower()}/inbox/*.md")
+    delivered = [re.search(r"Case \d+", file.read_text())[0] for file in files]
+    assert sorted(delivered) == sorted(accepted) == sorted(set(accepted))
+    assert [job["order"] for job in fleet.json("jobs")].count(TASK) == len(accepted)
+
+
+def check_quotes(fleet, owner):
+    requests = fleet.json("gate")
+    approved = {one["key"] for one in requests if owner.answers.get(one["id"]) == "yes"}
+    written = [json.loads(file.read_text())["key"] for file in fleet.home.glob("erp/*.json")]
+    assert sorted(written) == sorted(approved)
+    assert fleet.json("gate", "verify")["ok"]
+
+
+def check_teams(fleet, owner):
+    """A result whose sending was cut off may be missing, and is then on record as unknown."""
+    results = Counter(re.findall(r"Finished (\d+)\.", "\n".join(owner.teams.texts)))
+    spoken = {order.split()[-1] for order in owner.orders if order.startswith(LISTENER)}
+    unknown = rows(fleet, "SELECT * FROM relay_app_outgoing WHERE state = 'unknown'")
+    in_doubt = set(re.findall(r"Finished (\d+)\.", repr([tuple(one) for one in unknown])))
+    assert set(results.values()) <= {1}
+    assert set(results) | in_doubt == spoken
+
+
+def check_records(fleet, owner):
+    assert [tuple(row) for row in rows(fleet, "PRAGMA integrity_check")] == [("ok",)]
+    runs = rows(fleet, "SELECT * FROM agents_app_run ORDER BY agent_id, id")
+    for before, after in pairwise(runs):
+        assert before["agent_id"] != after["agent_id"] or before["ended_at"] <= after["started_at"]
+    fleet.git("fsck", "--no-dangling")
+
+
+CHECKS = [check_orders, check_answers, check_handoffs, check_quotes, check_teams, check_records]

@@ -1,0 +1,70 @@
+"""Drives orders through the real processes while they are killed and frozen."""
+
+import time
+from random import Random
+
+from tests.chaos.crew import hire_crew
+from tests.chaos.mayhem import Mayhem
+from tests.chaos.owner import Owner
+from tests.chaos.promises import CHECKS
+from tests.chaos.records import rows
+from tests.e2e.installation import is_alive
+from tests.stand_ins.service_bus import ServiceBus
+from tests.stand_ins.teams import Teams
+
+STALL_SECONDS = 150
+
+
+def run_chaos(fleet, *, seed, orders, pause):
+    """The seed fixes the orders and the choice of blows, but not the instant at which each lands.
+
+    Returns a line on what happened.
+    """
+    with ServiceBus(lock_seconds=5) as bus, Teams() as teams:
+        teams.rate_limits = []
+        fleet.environment |= {**bus.environment, **teams.environment}
+        fleet.environment |= {"FLEET_PARK_AFTER_SECONDS": "1.5", "FLEET_CONVERSATION_SECONDS": "0"}
+        hire_crew(fleet)
+        fleet.up()
+        owner = Owner(fleet, bus, teams, Random(seed), orders)
+        mayhem = Mayhem(fleet, Random(seed), pause=pause)
+        mayhem.start()
+        try:
+            _work(fleet, owner, until=lambda: not owner.to_give or mayhem.fault)
+            _work(fleet, owner, until=lambda: mayhem.fault or not _has_queue(fleet))
+        finally:
+            mayhem.end()
+        _work(fleet, owner, until=owner.is_content)
+        assert fleet.stop() == 0
+
+        assert [process for process in mayhem.seen if is_alive(process)] == []
+        assert mayhem.doubled == []
+        for check in CHECKS:
+            check(fleet, owner)
+
+    kills = sum(count for (blow, _), count in mayhem.blows.items() if blow == "kill")
+    [[jobs, runs]] = rows(fleet, "SELECT COUNT(DISTINCT job_id), COUNT(*) FROM agents_app_run")
+    return (
+        f"Seed {seed}: {orders} orders, {jobs} jobs, {runs} runs, {len(owner.answers)} decisions, "
+        f"{kills} kills ({mayhem.blows['kill', 'supervisor']} of the supervisor), "
+        f"{mayhem.blows.total() - kills} freezes, {owner.retries} retries by the owner"
+    )
+
+
+def _has_queue(fleet):
+    return rows(fleet, "SELECT id FROM agents_app_job WHERE state = 'queued'")
+
+
+def _work(fleet, owner, *, until):
+    done, since = None, time.monotonic()
+    while not until():
+        owner.take_turn()
+        time.sleep(0.1)
+        [[now_done]] = rows(fleet, "SELECT COUNT(*) FROM agents_app_job WHERE state = 'done'")
+        if now_done != done:
+            done, since = now_done, time.monotonic()
+        if time.monotonic() - since > STALL_SECONDS:
+            stuck = rows(
+                fleet, "SELECT id, state, result FROM agents_app_job WHERE state != 'done'"
+            )
+            raise AssertionError(f"Nothing moves: {[tuple(job) for job in stuck]}")
