@@ -4,7 +4,6 @@ import json
 
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.scripts import ask
-from tests.gate_app.quoting import quote
 
 WORKERS = ["Ada", "Ben", "Cleo", "Dov"]
 LISTENER = WORKERS[0]
@@ -45,8 +44,9 @@ def carry_out(request, name, kind, number):
             about = {"rule": WORKERS.index(name) + 1, "case": f"Case {number}", "reason": "Ready"}
             yield from until(Call("mcp__fleet__propose_handoff", **about), "desk", "already")
         case "quote":
-            call = Call("mcp__fleet__preview_quote", quote=quote(customer=f"Customer {number}"))
-            yield from until(call, "Checksum")
+            line = {"item": "DAY", "description": "Workshop", "quantity": 2, "unit_price": 1400}
+            quote = {"customer": f"Customer {number}", "currency": "EUR", "lines": [line]}
+            yield from until(Call("mcp__fleet__preview_quote", quote=quote), "Checksum")
     while True:
         yield Say(f"Finished {number}.")
 

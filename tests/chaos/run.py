@@ -24,6 +24,7 @@ def run_chaos(fleet, *, seed, orders, pause):
         teams.rate_limits = []
         fleet.environment |= {**bus.environment, **teams.environment}
         fleet.environment |= {"FLEET_PARK_AFTER_SECONDS": "1.5", "FLEET_CONVERSATION_SECONDS": "0"}
+        fleet.json("agents")
         hire_crew(fleet)
         fleet.up()
         owner = Owner(fleet, bus, teams, Random(seed), orders)
