@@ -5,8 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.brakes import compiler
@@ -66,7 +68,7 @@ def _fingerprints(site: Site) -> dict[str, str]:
     folders = agent_folders(site.workspace)
     places = [site.home, site.workspace, site.binary, sys.executable, site.sandbox_fault]
     marks = [file_mark(path) for path in (compiler.__file__, site.claude_config / "settings.json")]
-    shared = repr([places, marks, folders])
+    shared = repr([places, marks, folders, settings.LANGUAGE_CODE])
     return {
         folder: hashlib.sha256(
             repr(
@@ -110,7 +112,9 @@ def _read_folder(agent: Agent, site: Site) -> None:
     except BrokenFile as problem:
         fault = str(problem)
     except OSError as error:
-        fault = f"{agent.folder}/: the brakes cannot be written there: {error.strerror}."
+        fault = _("{folder}/: the brakes cannot be written there: {cause}.").format(
+            folder=agent.folder, cause=error.strerror
+        )
     agent.problems, agent.broken = [*filter(None, [fault]), *warnings], bool(fault)
 
 
@@ -127,6 +131,10 @@ def _claim_names(agent: Agent, names: dict[str, Agent]) -> None:
         holder = names.setdefault(fold(name), agent)
         if holder != agent and not agent.broken:
             document = open_manifest(agent.path)
-            place = f"{document.name}, line {document.line_of([name])}"
-            agent.problems.insert(0, f'{place}: "{name}" is already taken by {holder.folder}/.')
+            taken = _('"{name}" is already taken by {folder}/.').format(
+                name=name, folder=holder.folder
+            )
+            agent.problems.insert(
+                0, str(BrokenFile(document.name, document.line_of([name]), taken))
+            )
             agent.broken = True

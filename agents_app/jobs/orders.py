@@ -9,6 +9,7 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.jobs.crew import refresh_crew
@@ -33,7 +34,7 @@ def place_order(
     given_at: datetime | None = None,
 ) -> Job:
     """Accept an order. Once this returns, the order survives a crash."""
-    text = accept_text(text, "order")
+    text = accept_text(text, _("order"))
     if key and (earlier := Job.objects.filter(key=key, text=text).first()):
         return earlier
     if key is None or Job.objects.filter(key=key).exists():
@@ -43,7 +44,7 @@ def place_order(
     crew = refresh_crew()
     agent = to or find_addressee(text, crew) or choose_route(text, crew, last_exchange(), now).agent
     if agent not in crew:
-        raise Refusal(f"{agent}'s folder is gone.")
+        raise Refusal(_("{agent}'s folder is gone.").format(agent=agent))
     attachments = keep_attachments(key, files)
     fields = {"agent": agent, "origin": origin, "text": text, "attachments": attachments}
 

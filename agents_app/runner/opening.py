@@ -6,6 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import IO
 
+from django.utils.translation import gettext as _
+
 from agents_app.brakes.cockpit import cockpit_launch
 from agents_app.brakes.confinement import confined_launch
 from agents_app.brakes.limits import Limits
@@ -42,7 +44,12 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
     if not job.room:
         _prepare_folder(run)
     if limits.site.sandbox_fault and not job.room:
-        remark(job, f"{agent} works without a shell. {limits.site.sandbox_fault}")
+        remark(
+            job,
+            _("{agent} works without a shell. {sandbox_fault}").format(
+                agent=agent, sandbox_fault=limits.site.sandbox_fault
+            ),
+        )
     prompt = _resume(job, transcript) if transcript else _start_afresh(job)
     if not job.room and any(block.startswith("<fleet-order") for block in prompt):
         prompt.append(prompts.about_crew(agent))
@@ -74,12 +81,19 @@ def _start_afresh(job: Job) -> list[str]:
     messages = list(job.messages.all())
     if not job.events.filter(agent=job.agent, kind__in=Event.AGENTS_OWN).exists():
         if job.conversation.jobs.exclude(pk=job.pk).exists():
-            remark(job, f"The earlier conversation is gone, so {job.agent} starts without it.")
+            remark(
+                job,
+                _("The earlier conversation is gone, so {agent} starts without it.").format(
+                    agent=job.agent
+                ),
+            )
         return _hand_over(messages)
     remark(
         job,
-        f"The Claude session is gone. {job.agent} starts afresh from your order, "
-        "the last checkpoint and your answers.",
+        _(
+            "The Claude session is gone. {agent} starts afresh from your order, the "
+            "last checkpoint and your answers."
+        ).format(agent=job.agent),
     )
     return [*_hand_over(messages), prompts.session_lost(job)]
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from claude_agent_sdk import ClaudeAgentOptions, Transport
 from claude_agent_sdk._internal.transport.subprocess_cli import SubprocessCLITransport
+from django.utils.translation import gettext as _
 
 from agents_app.runtime.lifeline import GRACE_SECONDS
 from agents_app.runtime.tether import Tether, kill_group
@@ -45,7 +46,9 @@ class Process(Transport):
         if self._child:
             return
         if not shutil.which(binary := str(self._options.cli_path)):
-            raise Refusal(f"Claude Code is not at {binary}. Run `fleet doctor`.")
+            raise Refusal(
+                _("Claude Code is not at {binary}. Run `fleet doctor`.").format(binary=binary)
+            )
         command = SubprocessCLITransport("", self._options)._build_command()
         self._tether = Tether(command, self._inherited)
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115  Closed in `close`.
