@@ -5,10 +5,13 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.utils.text import slugify
+from django.utils.text import format_lazy, slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 from pydantic import ValidationError
 
-from agents_app.admin.fields import FileTextField, LinesField, RulesField
+from agents_app.admin.fields import FileTextField, LinesField, RulesField, wide_input
+from agents_app.admin.schedule_fields import schedule_groups
 from agents_app.brakes.limits import check_grants, grant_fault
 from agents_app.brakes.own_settings import SETTINGS, SettingsSchema, open_settings
 from agents_app.brakes.site import this_site
@@ -35,35 +38,78 @@ GRANT_FIELDS = ["read", "write", "domains", "tools", "servers"]
 RULE_FIELDS = ["allow", "ask", "deny"]
 
 
-def _wide() -> forms.TextInput:
-    return forms.TextInput({"class": "vLargeTextField"})
-
-
 class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
-    name = forms.CharField(max_length=60)
-    aliases = forms.CharField(required=False, help_text="Other names, separated by commas.")
-    role = forms.CharField(
-        required=False, max_length=500, widget=_wide(), help_text="The dispatcher routes by this."
+    name = forms.CharField(label=gettext_lazy("Name"), max_length=60)
+    aliases = forms.CharField(
+        label=gettext_lazy("Aliases"),
+        required=False,
+        help_text=gettext_lazy("Other names, separated by commas."),
     )
-    model = forms.CharField(required=False, help_text="Such as sonnet. Empty means the default.")
-    dispatcher = forms.BooleanField(required=False, help_text="Takes orders that name nobody.")
+    role = forms.CharField(
+        label=gettext_lazy("Role"),
+        required=False,
+        max_length=500,
+        widget=wide_input(),
+        help_text=gettext_lazy("The dispatcher routes by this."),
+    )
+    model = forms.CharField(
+        label=gettext_lazy("Model"),
+        required=False,
+        help_text=gettext_lazy("Such as sonnet. Empty means the default."),
+    )
+    dispatcher = forms.BooleanField(
+        label=gettext_lazy("Dispatcher"),
+        required=False,
+        help_text=gettext_lazy("Takes orders that name nobody."),
+    )
     board = forms.CharField(
-        required=False, max_length=255, help_text=f"A file in its folder. Empty means {BOARD}."
+        label=gettext_lazy("Board"),
+        required=False,
+        max_length=255,
+        help_text=format_lazy(
+            gettext_lazy("A file in its folder. Empty means {file}."), file=BOARD
+        ),
     )
     watch_inbox = forms.BooleanField(
-        required=False, help_text="A file dropped into its inbox starts a job."
+        label=gettext_lazy("Watch inbox"),
+        required=False,
+        help_text=gettext_lazy("A file dropped into its inbox starts a job."),
     )
     instructions = FileTextField(label=INSTRUCTIONS)
-    read = LinesField(label="May read", help_text="One folder a line, such as ~/Documents/Prices.")
-    write = LinesField(label="May write", help_text="One folder a line, such as ../team.")
-    domains = LinesField(help_text="Reached without asking. One a line, such as *.example.com.")
-    tools = LinesField(help_text=f"One a line, of {', '.join(sorted(grantable_tools))}.")
-    servers = LinesField(
-        label="MCP servers", help_text="Your user-level servers and connectors, one name a line."
+    read = LinesField(
+        label=gettext_lazy("May read"),
+        help_text=gettext_lazy("One folder a line, such as ~/Documents/Prices."),
     )
-    allow = RulesField(help_text="Runs without asking. One rule a line, such as Bash(pandoc *).")
-    ask = RulesField(help_text="Comes to your desk first, such as Edit(./offers/**).")
-    deny = RulesField(help_text="Never runs, such as Read(./private/**).")
+    write = LinesField(
+        label=gettext_lazy("May write"),
+        help_text=gettext_lazy("One folder a line, such as ../team."),
+    )
+    domains = LinesField(
+        label=gettext_lazy("Domains"),
+        help_text=gettext_lazy("Reached without asking. One a line, such as *.example.com."),
+    )
+    tools = LinesField(
+        label=gettext_lazy("Tools"),
+        help_text=format_lazy(
+            gettext_lazy("One a line, of {tools}."), tools=", ".join(sorted(grantable_tools))
+        ),
+    )
+    servers = LinesField(
+        label=gettext_lazy("MCP servers"),
+        help_text=gettext_lazy("Your user-level servers and connectors, one name a line."),
+    )
+    allow = RulesField(
+        label=pgettext_lazy("permission rules", "Allow"),
+        help_text=gettext_lazy("Runs without asking. One rule a line, such as Bash(pandoc *)."),
+    )
+    ask = RulesField(
+        label=pgettext_lazy("permission rules", "Ask"),
+        help_text=gettext_lazy("Comes to your desk first, such as Edit(./offers/**)."),
+    )
+    deny = RulesField(
+        label=pgettext_lazy("permission rules", "Deny"),
+        help_text=gettext_lazy("Never runs, such as Read(./private/**)."),
+    )
     manifest_source = FileTextField(label=MANIFEST, rows=12)
     settings_source = FileTextField(label=SETTINGS, rows=12)
     version = forms.CharField(widget=forms.HiddenInput, required=False)
@@ -76,26 +122,33 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
     def fieldsets(agent: Agent | None) -> list[tuple[str, dict[str, Any]]]:
         """A file that cannot be read into fields is offered as text, so that it can be mended."""
         manifest, rules = MANIFEST_FIELDS, RULE_FIELDS
-        grants = [("Grants", {"fields": GRANT_FIELDS})]
+        grants = [(_("Grants"), {"fields": GRANT_FIELDS})]
+        schedules = [group.fieldset() for group in schedule_groups(agent)]
         if agent and not _reads(lambda: read_manifest(agent.path)):
-            manifest, grants = ["manifest_source"], []
+            manifest, schedules, grants = ["manifest_source"], [], []
         if agent and not _reads(lambda: open_settings(agent.path).validate(SettingsSchema)):
             rules = ["settings_source"]
         return [
-            ("Who it is", {"fields": [*manifest, "version"]}),
-            ("Instructions", {"fields": ["instructions"]}),
+            (_("Who it is"), {"fields": [*manifest, "version"]}),
+            (_("Instructions"), {"fields": ["instructions"]}),
+            *schedules,
             *grants,
-            ("Permission rules", {"fields": rules}),
+            (_("Permission rules"), {"fields": rules}),
         ]
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
         self.agent: Agent | None = self.instance if self.instance.pk else None
-        shown = [name for _, part in self.fieldsets(self.agent) for name in part["fields"]]
+        self.groups = schedule_groups(self.agent)
+        for group in self.groups:
+            self.fields |= group.fields()
+        shown = [name for _title, part in self.fieldsets(self.agent) for name in part["fields"]]
         self.fields = {name: self.fields[name] for name in shown}
         self.written: list[str] = []
         if self.agent:
             self.initial = self._read_files(self.agent.path)
+        for group in self.groups:
+            self.initial = {**self.initial, **group.initial()}
 
     def clean(self) -> None:
         if self.errors:
@@ -105,6 +158,7 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
             if self.agent:
                 check_version(self._files(self.folder), self.cleaned_data["version"])
             self._check_grant_fields()
+            self.schedules = self._changed_schedules()
             if not self.errors:
                 self.texts = self._changed_texts()
         except Refusal as refusal:
@@ -127,6 +181,13 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
                 if fault := _fault_of_grant(self.folder.name, key, text):
                     self.add_error(key, fault)
 
+    def _changed_schedules(self) -> list[dict[str, Any]] | None:
+        if "manifest_source" in self.fields:
+            return None
+        typed = [entry for group in self.groups if (entry := group.read(self))]
+        present = [group.schedule.model_dump() for group in self.groups if group.schedule]
+        return None if typed == present else typed
+
     def _files(self, folder: Path) -> list[Path]:
         return [folder / MANIFEST, instructions_path(folder), folder / SETTINGS]
 
@@ -147,9 +208,9 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
     def _new_folder(self) -> Path:
         name = slugify(self.cleaned_data["name"], allow_unicode=True)
         if not name:
-            raise Refusal("The name needs at least one letter or digit.")
+            raise Refusal(_("The name needs at least one letter or digit."))
         if name == "library" or (settings.FLEET_WORKSPACE / name).exists():
-            raise Refusal(f"The folder {name}/ is taken. Choose another name.")
+            raise Refusal(_("The folder {name}/ is taken. Choose another name.").format(name=name))
         return Path(settings.FLEET_WORKSPACE, name)
 
     def _changed_texts(self) -> dict[Path, str]:
@@ -161,7 +222,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
             texts[instructions_path(self.folder)] = self.cleaned_data["instructions"]
         if changed & {*RULE_FIELDS, "settings_source"} or "settings_source" in self.fields:
             texts[self.folder / SETTINGS] = self._settings_text()
-        if changed & {*MANIFEST_FIELDS, *GRANT_FIELDS} or "manifest_source" in self.fields:
+        is_edited = changed & {*MANIFEST_FIELDS, *GRANT_FIELDS} or self.schedules is not None
+        if is_edited or "manifest_source" in self.fields:
             texts[self.folder / MANIFEST] = self._manifest_text()
         return texts
 
@@ -182,6 +244,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
                 name.strip() for name in typed["aliases"].split(",") if name.strip()
             ]
             typed["board"] = "" if typed["board"] == BOARD else typed["board"]
+            if self.schedules is not None:
+                typed["schedules"] = self.schedules
             data = {**open_manifest(self.folder).data, **typed}
             text = format_json({key: data[key] for key in data if data[key] or key not in typed})
         document = parse_json(text, MANIFEST)
@@ -190,7 +254,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         wanted = {fold(name) for name in [manifest.name, *manifest.aliases]}
         for other in Agent.objects.crew().exclude(folder=self.folder.name).filter(broken=False):
             if taken := [name for name in [other.name, *other.aliases] if fold(name) in wanted]:
-                raise Refusal(f'"{taken[0]}" is already taken by {other.folder}/.')
+                cause = _('"{name}" is already taken by {folder}/.')
+                raise Refusal(cause.format(name=taken[0], folder=other.folder))
         return text
 
 

@@ -10,6 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.admin.agent_form import AgentForm
 from agents_app.admin.handoff_rules import rule_urls
@@ -25,7 +27,7 @@ from agents_app.workspace.history import commit_owners_edit
 class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = AgentForm
     actions = None
-    list_display = ["who", "role", "folder", "trouble", "page"]
+    list_display = ["who", "duty", "place", "trouble", "page"]
     search_fields = ["name", "role", "folder"]
     view_on_site = False
 
@@ -37,7 +39,7 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return AgentForm.fieldsets(obj)
 
     def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **_: Any
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
     ) -> Any:
         return AgentForm
 
@@ -61,7 +63,7 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             return redirect("admin:agents_app_agent_changelist")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Agents"})
+        return super().changelist_view(request, {"title": _("Agents")})
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.house_rules)
@@ -72,25 +74,33 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             form = HouseRulesForm(request.POST or None)
             if form.is_valid():
                 _commit_edit(form.write_file())
-                messages.success(request, "The house rules were saved.")
+                messages.success(request, _("The house rules were saved."))
                 return redirect("admin:house_rules")
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return redirect("admin:index")
-        context = {**self.admin_site.each_context(request), "title": "House rules", "form": form}
+        context = {**self.admin_site.each_context(request), "title": _("House rules"), "form": form}
         return render(request, "admin/house_rules.html", context)
 
-    @admin.display(description="name", ordering="name")
+    @admin.display(description=gettext_lazy("name"), ordering="name")
     def who(self, agent: Agent) -> str:
         return format_html("{} {}", avatar(agent), agent)
 
-    @admin.display(description="problems")
+    @admin.display(description=gettext_lazy("role"), ordering="role")
+    def duty(self, agent: Agent) -> str:
+        return agent.role
+
+    @admin.display(description=gettext_lazy("folder"), ordering="folder")
+    def place(self, agent: Agent) -> str:
+        return agent.folder
+
+    @admin.display(description=gettext_lazy("problems"))
     def trouble(self, agent: Agent) -> str:
         return format_html_join("", "<div>{}</div>", ([problem] for problem in agent.problems))
 
     @admin.display(description="")
     def page(self, agent: Agent) -> str:
-        return format_html('<a href="{}">Open page</a>', agent.get_absolute_url())
+        return format_html('<a href="{}">{}</a>', agent.get_absolute_url(), _("Open page"))
 
 
 def _commit_edit(name: str) -> None:

@@ -9,12 +9,17 @@ from agents_app.workspace.documents import MAX_DOCUMENT_BYTES
 from agents_app.workspace.rules import Rule
 
 
+def wide_input() -> forms.TextInput:
+    return forms.TextInput({"class": "vLargeTextField"})
+
+
 class FileTextField(forms.CharField):
     """A whole file. Browsers send CRLF whatever the file had."""
 
-    def __init__(self, *, rows: int = 24, **options: Any) -> None:
+    def __init__(
+        self, *, rows: int = 24, limit: int = MAX_DOCUMENT_BYTES // 4, **options: Any
+    ) -> None:
         widget = forms.Textarea({"rows": rows, "class": "source", "spellcheck": "false"})
-        limit = MAX_DOCUMENT_BYTES // 4
         super().__init__(widget=widget, required=False, strip=False, max_length=limit, **options)
 
     def to_python(self, value: Any) -> str:

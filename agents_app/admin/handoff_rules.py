@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
 
 from agents_app.admin.rule_forms import (
     RuleForm,
@@ -46,7 +47,7 @@ def list_rules(request: HttpRequest) -> HttpResponse:
         (rule, [(name, find_member(crew, name)) for name in (rule.source, rule.recipient)])
         for rule in rules
     ]
-    return _page(request, "handoff_rules", "Handoff rules", rows=rows)
+    return _page(request, "handoff_rules", _("Handoff rules"), rows=rows)
 
 
 def edit_rule(request: HttpRequest, number: int | None = None) -> HttpResponse:
@@ -65,11 +66,16 @@ def edit_rule(request: HttpRequest, number: int | None = None) -> HttpResponse:
         try:
             rule = None if deletes else form.as_rule()
             replace_rule(number, rule, request.POST.get("version", ""))
-            messages.success(request, f"The rule was {'deleted' if deletes else 'saved'}.")
+            outcome = _("The rule was deleted.") if deletes else _("The rule was saved.")
+            messages.success(request, outcome)
             return redirect("admin:handoff_rules")
         except Refusal as refusal:
             fault = str(refusal)
-    title = "Add a handoff rule" if number is None else f"Handoff rule {number}"
+    title = (
+        _("Add a handoff rule")
+        if number is None
+        else _("Handoff rule {number}").format(number=number)
+    )
     return _page(request, "handoff_rule", title, form=form, fault=fault, number=number)
 
 
@@ -81,12 +87,12 @@ def edit_source(request: HttpRequest) -> HttpResponse:
         form = SourceForm(request.POST or None, initial=initial)
         if form.is_valid():
             save_rules(**form.cleaned_data, message=f"Edit {RULES} in the admin")
-            messages.success(request, "The rules were saved.")
+            messages.success(request, _("The rules were saved."))
             return redirect("admin:handoff_rules")
         read_rules()
     except Refusal as refusal:
         fault = str(refusal)
-    return _page(request, "handoff_rules_text", "Handoff rules", form=form, fault=fault)
+    return _page(request, "handoff_rules_text", _("Handoff rules"), form=form, fault=fault)
 
 
 def _values_of(number: int | None) -> dict[str, Any]:
@@ -94,7 +100,7 @@ def _values_of(number: int | None) -> dict[str, Any]:
     if number is None:
         return {"number": max(rules, default=0) + 1, "starts_work": True}
     if number not in rules:
-        raise Refusal(f"{RULES} has no rule {number}.")
+        raise Refusal(_("{file} has no rule {number}.").format(file=RULES, number=number))
     return RuleForm.values_of(rules[number])
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy
 
 from agents_app.admin.fields import FileTextField
 from agents_app.text import Refusal
@@ -12,7 +13,9 @@ from agents_app.workspace.profile import HOUSE_RULES, house_rules_path
 
 
 class HouseRulesForm(forms.Form):
-    text = FileTextField(label="CLAUDE.md of the workspace, which every agent reads", rows=32)
+    text = FileTextField(
+        label=gettext_lazy("CLAUDE.md of the workspace, which every agent reads"), rows=32
+    )
     version = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, data: Any) -> None:

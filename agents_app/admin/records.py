@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.html import format_html
 from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy
 
 from agents_app.cockpit.tags import avatar, dollars, state_pill, when
 from agents_app.models import (
@@ -58,22 +59,23 @@ class JobAdmin(RecordAdmin):
         costs = Run.objects.filter(job=OuterRef("pk")).values("job").annotate(total=Sum("cost"))
         return Job.objects.annotate(total_cost=Subquery(costs.values("total"))).order_by("-pk")
 
+    @admin.display(description=gettext_lazy("order"))
     def order(self, job: Job) -> str:
         return str(job)
 
-    @admin.display(description="agent", ordering="agent__name")
+    @admin.display(description=gettext_lazy("agent"), ordering="agent__name")
     def who(self, job: Job) -> str:
         return _named(job.agent)
 
-    @admin.display(description="state", ordering="state")
+    @admin.display(description=gettext_lazy("state"), ordering="state")
     def status(self, job: Job) -> str:
         return state_pill(job)
 
-    @admin.display(ordering="created_at")
+    @admin.display(description=gettext_lazy("ordered"), ordering="created_at")
     def ordered(self, job: Job) -> str:
         return when(job.created_at)
 
-    @admin.display(ordering="total_cost")
+    @admin.display(description=gettext_lazy("cost"), ordering="total_cost")
     def cost(self, job: Any) -> str:
         return dollars(job.total_cost or Decimal(0))
 
@@ -86,24 +88,27 @@ class DecisionAdmin(RecordAdmin):
     list_select_related = ["decision__agent", "decision__job"]
     search_fields = ["decision__title", "decision__answer", "decision__note"]
 
+    @admin.display(description=gettext_lazy("title"))
     def title(self, row: Any) -> str:
         return str(row.decision)
 
-    @admin.display(description="agent", ordering="decision__agent__name")
+    @admin.display(description=gettext_lazy("agent"), ordering="decision__agent__name")
     def who(self, row: Any) -> str:
         return _named(row.decision.agent)
 
-    @admin.display(description="state", ordering="decision__state")
+    @admin.display(description=gettext_lazy("state"), ordering="decision__state")
     def status(self, row: Any) -> str:
         return Decision.State(row.decision.state).label
 
+    @admin.display(description=gettext_lazy("answer"))
     def answer(self, row: Any) -> str:
         return headline(row.decision.answer, 60)
 
-    @admin.display(ordering="decision__created_at")
+    @admin.display(description=gettext_lazy("asked"), ordering="decision__created_at")
     def asked(self, row: Any) -> str:
         return when(row.decision.created_at)
 
+    @admin.display(description=gettext_lazy("job"))
     def job(self, row: Any) -> str:
         job = row.decision.job
         if job is None:
@@ -127,7 +132,7 @@ class InstructionProposalAdmin(DecisionAdmin):
 class SourceFilter(admin.RelatedFieldListFilter):
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
-        self.title = "source"
+        self.title = gettext_lazy("source")
 
 
 @admin.register(Handoff)
@@ -137,27 +142,27 @@ class HandoffAdmin(RecordAdmin):
     list_select_related = ["decision__agent", "recipient"]
     search_fields = ["case", "reason", "content", "decision__title"]
 
-    @admin.display(description="case", ordering="case_key")
+    @admin.display(description=gettext_lazy("case"), ordering="case_key")
     def subject(self, handoff: Handoff) -> str:
         return headline(handoff.case)
 
-    @admin.display(description="source", ordering="decision__agent__name")
+    @admin.display(description=gettext_lazy("source"), ordering="decision__agent__name")
     def who(self, handoff: Handoff) -> str:
         return _named(handoff.source)
 
-    @admin.display(description="recipient", ordering="recipient__name")
+    @admin.display(description=gettext_lazy("recipient"), ordering="recipient__name")
     def whom(self, handoff: Handoff) -> str:
         return _named(handoff.recipient)
 
-    @admin.display(description="rule", ordering="rule")
+    @admin.display(description=gettext_lazy("rule"), ordering="rule")
     def number(self, handoff: Handoff) -> str:
         return str(handoff.rule or "")
 
-    @admin.display(description="state", ordering="state")
+    @admin.display(description=gettext_lazy("state"), ordering="state")
     def status(self, handoff: Handoff) -> str:
         return handoff.get_state_display()
 
-    @admin.display(description="proposed", ordering="decision__created_at")
+    @admin.display(description=gettext_lazy("proposed"), ordering="decision__created_at")
     def asked(self, handoff: Handoff) -> str:
         return when(handoff.decision.created_at)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents_app.admin.fields import FileTextField
 from agents_app.handoffs.members import find_member
@@ -40,7 +42,8 @@ def replace_rule(number: int | None, rule: dict[str, Any] | None, version: str) 
     numbers = [one.number for one in validate_rules(document)]
     rules = list(document.data.get("rules", []))
     if rule and rule["number"] != number and rule["number"] in numbers:
-        raise Refusal(f"There is a rule {rule['number']} already. Choose another number.")
+        cause = _("There is a rule {number} already. Choose another number.")
+        raise Refusal(cause.format(number=rule["number"]))
     if number is None:
         rules.append(rule)
     else:
@@ -56,33 +59,42 @@ class SourceForm(forms.Form):
     version = forms.CharField(widget=forms.HiddenInput)
 
 
-def _words(help_text: str, **options: Any) -> forms.CharField:
+def _words(help_text: Any, **options: Any) -> forms.CharField:
     widget = forms.Textarea({"rows": 3})
     return forms.CharField(max_length=5000, widget=widget, help_text=help_text, **options)
 
 
 class RuleForm(forms.Form):
-    number = forms.IntegerField(min_value=1, max_value=1_000_000)
-    source = forms.ChoiceField(label="From")
-    recipient = forms.ChoiceField(label="To")
+    number = forms.IntegerField(label=gettext_lazy("Number"), min_value=1, max_value=1_000_000)
+    source = forms.ChoiceField(label=pgettext_lazy("handoff rule", "From"))
+    recipient = forms.ChoiceField(label=pgettext_lazy("handoff rule", "To"))
     statuses = _words(
-        "The status on the source's board and its synonyms, separated by commas, "
-        "such as: won, gewonnen.",
-        label="When a case reaches",
+        gettext_lazy(
+            "The status on the source's board and its synonyms, separated by commas, "
+            "such as: won, gewonnen."
+        ),
+        label=gettext_lazy("When a case reaches"),
     )
-    carries = _words("What the source has to write into it.", label="The file carries")
-    task = _words("What the recipient does with the file.", label="The recipient's task")
+    carries = _words(
+        gettext_lazy("What the source has to write into it."),
+        label=gettext_lazy("The file carries"),
+    )
+    task = _words(
+        gettext_lazy("What the recipient does with the file."),
+        label=gettext_lazy("The recipient's task"),
+    )
     anonymised = forms.BooleanField(
-        required=False, label="Anonymised: text alone, refused while it holds the case's names"
+        required=False,
+        label=gettext_lazy("Anonymised: text alone, refused while it holds the case's names"),
     )
     starts_work = forms.BooleanField(
-        required=False, label="The recipient starts work when the file arrives"
+        required=False, label=gettext_lazy("The recipient starts work when the file arrives")
     )
     version = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, data: Any, crew: list[Agent], initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial, label_suffix="")
-        choices = [("", "Choose an agent"), *((agent.folder, agent.name) for agent in crew)]
+        choices = [("", _("Choose an agent")), *((agent.folder, agent.name) for agent in crew)]
         for name in ("source", "recipient"):
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)
@@ -91,7 +103,7 @@ class RuleForm(forms.Form):
             member = find_member(crew, written) if written else None
             self.initial[name] = member.folder if member else ""
             if written and not member:
-                field.help_text = "The file names an agent that is not in the crew."
+                field.help_text = _("The file names an agent that is not in the crew.")
 
     @staticmethod
     def values_of(rule: HandoffRule) -> dict[str, Any]:
@@ -103,15 +115,16 @@ class RuleForm(forms.Form):
         ]
         statuses = list(dict.fromkeys(filter(None, parts)))
         if not statuses:
-            raise forms.ValidationError("Name at least one status.")
+            raise forms.ValidationError(_("Name at least one status."))
         if any(len(status) > MAX_STATUS_LENGTH for status in statuses):
-            raise forms.ValidationError(f"A status has at most {MAX_STATUS_LENGTH} characters.")
+            cause = _("A status has at most {limit} characters.")
+            raise forms.ValidationError(cause.format(limit=MAX_STATUS_LENGTH))
         return statuses
 
     def clean(self) -> None:
         source = self.cleaned_data.get("source")
         if source and source == self.cleaned_data.get("recipient"):
-            self.add_error("recipient", "A handoff goes to another agent.")
+            self.add_error("recipient", _("A handoff goes to another agent."))
 
     def as_rule(self) -> dict[str, Any]:
         """As the file has it."""

@@ -7,11 +7,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
+from django.utils.translation import gettext_lazy
 
 
 class FleetAdminSite(admin.AdminSite):
     site_title = site_header = "Fleet"
-    index_title = "Settings"
+    index_title = gettext_lazy("Settings")
     enable_nav_sidebar = False
 
     @method_decorator(login_not_required)

@@ -7,12 +7,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
 from agents_app.text import storable
 from agents_app.workspace.budgets import Budget
-from agents_app.workspace.documents import JsonDocument, read_json
-from agents_app.workspace.schedules import Schedule
+from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
+from agents_app.workspace.schedules import Schedules
 
 MANIFEST = "agent.json"
 MAX_HOST_LENGTH = 253
@@ -41,7 +42,8 @@ def ascii_host(host: str) -> str:
 def _as_domain(text: str) -> str:
     domain = ascii_host(text.strip())
     if not re.fullmatch(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)+", domain):
-        raise ValueError(f"{text} is not a domain. Write example.com or *.example.com")
+        cause = _("{text} is not a domain. Write example.com or *.example.com")
+        raise ValueError(cause.format(text=text))
     return domain
 
 
@@ -62,7 +64,7 @@ class Manifest(BaseModel):
     servers: list[Name] = []
     upload_to: Place | None = None
     spokesman: bool = False
-    schedules: list[Schedule] = []
+    schedules: Schedules = []
     budget: Budget = Budget()
 
 
@@ -91,13 +93,15 @@ def unknown_keys(document: JsonDocument) -> list[str]:
     for key in document.data:
         if key not in Manifest.model_fields and not key.startswith("$"):
             guesses = get_close_matches(key.lower(), Manifest.model_fields, n=1)
-            hint = f' Did you mean "{guesses[0]}"?' if guesses else ""
-            place = f"{document.name}, line {document.line_of([key])}"
-            warnings.append(f'{place}: "{key}" is not known and does nothing.{hint}')
+            fault = _('"{key}" is not known and does nothing.').format(key=key)
+            fault = " ".join([fault, *map(_suggest, guesses)])
+            warnings.append(str(BrokenFile(document.name, document.line_of([key]), fault)))
     tools = document.data.get("tools")
     for name in tools if isinstance(tools, list) else []:
         if isinstance(name, str) and (fault := tool_fault(name.strip())):
-            warnings.append(f"{document.name}, line {document.line_of(['tools', name])}: {fault}")
+            warnings.append(
+                str(BrokenFile(document.name, document.line_of(["tools", name]), fault))
+            )
     return warnings
 
 
@@ -107,6 +111,10 @@ def tool_fault(name: str) -> str:
         return ""
     known = {tool.lower(): tool for tool in sorted(grantable_tools)}
     guesses = get_close_matches(name.lower().removeprefix("mcp__fleet__"), known, n=1, cutoff=0.75)
-    choices = f"Choose from {', '.join(known.values())}."
-    hint = f'Did you mean "{known[guesses[0]]}"?' if guesses else choices
-    return f'"{name}" is not a tool that can be granted. {hint}'
+    choices = _("Choose from {tools}.").format(tools=", ".join(known.values()))
+    hint = _suggest(known[guesses[0]]) if guesses else choices
+    return _('"{name}" is not a tool that can be granted. {hint}').format(name=name, hint=hint)
+
+
+def _suggest(name: str) -> str:
+    return _('Did you mean "{name}"?').format(name=name)

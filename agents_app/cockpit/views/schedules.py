@@ -1,15 +1,60 @@
 """The Schedules page."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents_app.cockpit.replies import action, go_to, say
+from agents_app.cockpit.views.agents import find_agent
+from agents_app.jobs.crew import refresh_crew
+from agents_app.models import Agent, FollowUp, ScheduleMark
+from agents_app.schedules import follow_ups
+from agents_app.schedules.recurring import next_runs, run_schedule_now, schedules_of
+from agents_app.schedules.wording import for_owner
+from agents_app.workspace.schedules import Schedule
+
+
+@dataclass(frozen=True)
+class Entry:
+    agent: Agent
+    schedule: Schedule
+    mark: ScheduleMark | None
+
+    @property
+    def next_runs(self) -> list[str]:
+        return [for_owner(moment) for moment in next_runs(self.schedule, self.mark)]
 
 
 def schedules(request: HttpRequest) -> HttpResponse:
-    raise Http404
+    crew = refresh_crew()
+    marks = {
+        (mark.agent_id, mark.name): mark for mark in ScheduleMark.objects.select_related("job")
+    }
+    context = {
+        "entries": [
+            Entry(agent, schedule, marks.get((agent.pk, schedule.name)))
+            for agent in crew
+            for schedule in schedules_of(agent)
+        ],
+        "broken": [agent for agent in crew if agent.broken],
+        "follow_ups": [(one, for_owner(one.due_at)) for one in FollowUp.objects.accepted()],
+        "zone": timezone.get_default_timezone_name(),
+    }
+    return render(request, "schedules/schedules.html", context)
 
 
+@action
 def run_now(request: HttpRequest) -> HttpResponse:
-    raise Http404
+    agent = find_agent(request.POST.get("agent", ""))
+    job = run_schedule_now(agent, request.POST.get("name", ""))
+    return go_to(request, job.get_absolute_url())
 
 
+@action
 def cancel_follow_up(request: HttpRequest) -> HttpResponse:
-    raise Http404
+    number = request.POST.get("follow_up", "")[:18]
+    follow_ups.cancel_follow_up(get_object_or_404(FollowUp, pk=number if number.isdecimal() else 0))
+    return say(_("The follow-up is cancelled."))

@@ -1,0 +1,105 @@
+"""An agent proposes a task for a later moment, and the owner's yes makes it the owner's task."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agents_app import doorbell
+from agents_app.desk.decisions import checksum_of, open_decision
+from agents_app.desk.kinds import YES, Kind, register_kind
+from agents_app.jobs.errands import start_errand
+from agents_app.models import Agent, Decision, FollowUp, Job
+from agents_app.schedules.wording import for_agent, for_owner
+from agents_app.text import Refusal, headline, reveal
+
+FOLLOW_UP = "follow-up"
+MAX_UNDECIDED = 10
+HORIZON = timedelta(days=731)
+
+State = FollowUp.State
+
+
+@transaction.atomic
+def propose(agent: Agent, job: Job | None, task: str, due_at: datetime) -> FollowUp:
+    """The same proposal twice, as after a crash, is one."""
+    now = timezone.now()
+    if not now < due_at <= now + HORIZON:
+        raise Refusal(f"Choose a time in the next two years. It is now {for_agent(now)}.")
+    if reveal(task) != task:
+        raise Refusal(f"The task holds characters that the owner could not see: {reveal(task)}")
+    own = FollowUp.objects.filter(decision__agent=agent)
+    if same := own.filter(task=task, due_at=due_at, state__in=[State.PROPOSED, State.ACCEPTED]):
+        return same[0]
+    if own.filter(decision__state=Decision.State.OPEN).count() >= MAX_UNDECIDED:
+        raise Refusal(f"{MAX_UNDECIDED} of your follow-ups are undecided. Use your board for more.")
+    decision = open_decision(
+        FOLLOW_UP,
+        agent=agent,
+        job=job,
+        title=_("Follow up on {time}: {task}").format(time=for_owner(due_at), task=task),
+        checksum=checksum_of([agent.folder, due_at.timestamp(), task]),
+    )
+    return FollowUp.objects.create(decision=decision, task=task, due_at=due_at)
+
+
+@register_kind
+class FollowUpKind(Kind):
+    name = FOLLOW_UP
+    template = "schedules/follow_up.html"
+    verb = gettext_lazy("proposes a follow-up")
+
+    def label(self, decision: Decision, answer: str) -> str:
+        return _("Accept") if answer == YES else _("Decline")
+
+    def describe(self, decision: Decision) -> str:
+        follow_up = decision.follow_up
+        words = _("On {time} ({zone}), {agent} gets exactly this task:").format(
+            time=for_owner(follow_up.due_at),
+            zone=timezone.get_default_timezone_name(),
+            agent=decision.agent,
+        )
+        return f"{words}\n{follow_up.task}"
+
+    def follow(self, decision: Decision) -> None:
+        state = State.ACCEPTED if decision.answer == YES else State.DECLINED
+        FollowUp.objects.filter(pk=decision.pk).update(state=state)
+        start_due_follow_ups(timezone.now())
+
+
+def start_due_follow_ups(now: datetime) -> None:
+    for follow_up in FollowUp.objects.accepted().filter(due_at__lte=now):
+        _start(follow_up)
+
+
+def cancel_follow_up(follow_up: FollowUp) -> None:
+    rows = FollowUp.objects.filter(pk=follow_up.pk, state__in=[State.ACCEPTED, State.CANCELLED])
+    if not rows.update(state=State.CANCELLED):
+        raise Refusal(_("This follow-up is not waiting. If it has started, cancel its job."))
+    doorbell.refresh_pages()
+
+
+@transaction.atomic
+def _start(follow_up: FollowUp) -> None:
+    """Nothing of the agent's goes into the prompt but the task that the owner saw."""
+    row, decision = FollowUp.objects.filter(pk=follow_up.pk), follow_up.decision
+    if not row.filter(state=State.ACCEPTED).update(state=State.STARTED):
+        return
+    lines = [
+        f"You proposed this follow-up on {for_agent(decision.created_at)}, and the owner accepted "
+        f"it for {for_agent(follow_up.due_at)}."
+    ]
+    if decision.note:
+        lines.append(f"The owner added: {decision.note}")
+    job = start_errand(
+        decision.agent,
+        follow_up.task,
+        origin=Job.Origin.SCHEDULE,
+        title=_("Follow-up: {task}").format(task=headline(follow_up.task)),
+        background="\n".join(lines),
+        hops=0,
+        parent=decision.job,
+    )
+    row.update(job=job)

@@ -1,0 +1,130 @@
+"""Starts the jobs of the schedules in agent.json.
+
+A turn is taken in one transaction with its job, so a crash neither loses nor repeats it.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents_app import doorbell
+from agents_app.jobs.errands import start_errand
+from agents_app.jobs.events import remark
+from agents_app.models import Agent, Job, ScheduleMark
+from agents_app.schedules.wording import for_agent
+from agents_app.text import Refusal
+from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.manifest import read_manifest
+from agents_app.workspace.schedules import Schedule
+from agents_app.workspace.timetables import moment_of
+
+
+def start_due_schedules(crew: Sequence[Agent], now: datetime) -> None:
+    """While an agent.json is broken, its schedules wait as they do while Fleet is stopped."""
+    marks = ScheduleMark.objects.exclude(due_at=None)
+    running = {(mark.agent_id, mark.name): mark for mark in marks}
+    for agent in crew:
+        try:
+            schedules = [one for one in read_manifest(agent.path).schedules if one.enabled]
+        except BrokenFile:
+            running = {key: mark for key, mark in running.items() if mark.agent_id != agent.pk}
+            continue
+        for schedule in schedules:
+            due_at = _standing_due(running.pop((agent.pk, schedule.name), None), schedule)
+            if due_at is None or due_at <= now:
+                _advance(agent, schedule, now)
+    if stopped := [mark.pk for mark in running.values()]:
+        ScheduleMark.objects.filter(pk__in=stopped).update(timetable="", due_at=None)
+
+
+def next_runs(schedule: Schedule, mark: ScheduleMark | None, count: int = 3) -> list[datetime]:
+    """If it is switched off, the runs that it would have."""
+    first = _standing_due(mark, schedule) or _first_due(mark, schedule, timezone.now())
+    zone = timezone.get_default_timezone()
+    later = schedule.timetable.moments_after(max(first, timezone.now()), zone)
+    return [first, *islice(later, count - 1)]
+
+
+def schedules_of(agent: Agent) -> list[Schedule]:
+    with suppress(BrokenFile):
+        return read_manifest(agent.path).schedules
+    return []
+
+
+@transaction.atomic
+def run_schedule_now(agent: Agent, name: str) -> Job:
+    """Also one that is switched off. Its next turn stays as it is."""
+    schedule = next((one for one in read_manifest(agent.path).schedules if one.name == name), None)
+    if schedule is None:
+        raise Refusal(_("{agent} has no such schedule any more.").format(agent=agent))
+    mark = _lock_mark(agent, schedule)
+    if mark.job and mark.job.is_unfinished:
+        raise Refusal(_("Its last job is not finished. Let it finish, or cancel it."))
+    job = _start(mark, schedule, "The owner has started it by hand.")
+    mark.save()
+    return job
+
+
+@transaction.atomic
+def _advance(agent: Agent, schedule: Schedule, now: datetime) -> None:
+    """The next turn is counted from now, so all that were missed collapse into this one."""
+    mark = _lock_mark(agent, schedule)
+    due_at = _standing_due(mark, schedule)
+    if due_at and due_at > now:
+        return
+    if due_at:
+        _take_turn(mark, schedule, due_at)
+        mark.served = f"{timezone.localtime(now):%Y-%m-%dT%H:%M}"
+    mark.due_at = _first_due(mark, schedule, now)
+    mark.timetable, mark.zone = str(schedule.timetable), timezone.get_default_timezone_name()
+    mark.save()
+    doorbell.refresh_pages()
+
+
+def _take_turn(mark: ScheduleMark, schedule: Schedule, due_at: datetime) -> None:
+    if mark.job and mark.job.is_unfinished:
+        if not mark.skipped:
+            remark(mark.job, _("Its schedule skips its runs until this job is finished."))
+        mark.skipped += 1
+    else:
+        _start(mark, schedule, f"It fell due on {for_agent(due_at)}.")
+
+
+def _start(mark: ScheduleMark, schedule: Schedule, occasion: str) -> Job:
+    lines = [f"This is the task of the owner's schedule “{schedule.name}”. {occasion}"]
+    if mark.job:
+        lines.append(f"Its last job began on {for_agent(mark.job.created_at)}.")
+    job = start_errand(
+        mark.agent,
+        schedule.task,
+        origin=Job.Origin.SCHEDULE,
+        title=schedule.name,
+        background="\n".join(lines),
+        hops=0,
+    )
+    mark.job, mark.skipped = job, 0
+    return job
+
+
+def _lock_mark(agent: Agent, schedule: Schedule) -> ScheduleMark:
+    marks = ScheduleMark.objects.select_for_update()
+    return marks.get_or_create(agent=agent, name=schedule.name)[0]
+
+
+def _standing_due(mark: ScheduleMark | None, schedule: Schedule) -> datetime | None:
+    """A time that was worked out from other days or for another zone is stale."""
+    basis = (str(schedule.timetable), timezone.get_default_timezone_name())
+    return mark.due_at if mark and (mark.timetable, mark.zone) == basis else None
+
+
+def _first_due(mark: ScheduleMark | None, schedule: Schedule, now: datetime) -> datetime:
+    """After a move westwards, the clock shows again a time that has had its turn."""
+    zone = timezone.get_default_timezone()
+    if mark and mark.served and mark.timetable == str(schedule.timetable):
+        now = max(now, moment_of(datetime.fromisoformat(mark.served), zone))
+    return next(schedule.timetable.moments_after(now, zone))

@@ -1,0 +1,23 @@
+"""A clock that tests move, with the sweep looking at it."""
+
+from datetime import datetime
+
+import pytest
+import time_machine
+
+from agents_app.jobs.crew import refresh_crew
+from agents_app.schedules.clock import look_at_clock
+
+
+@pytest.fixture
+def at(workspace, settings):
+    """Moves the clock and sweeps. It starts on Monday, 2 March 2026, at 06:00 in Berlin."""
+    settings.TIME_ZONE = settings.FLEET_TIME_ZONE = "Europe/Berlin"
+    with time_machine.travel(datetime.fromisoformat("2026-03-02 06:00+01"), tick=False) as clock:
+
+        def move(moment, *, sweep=True):
+            clock.move_to(datetime.fromisoformat(f"2026-{moment}").timestamp())
+            if sweep:
+                look_at_clock(refresh_crew())
+
+        yield move
