@@ -1,18 +1,25 @@
 """Makes a home ready for orders: the database migrated, the workspace in place."""
 
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from agents_app import locks
 from agents_app.text import Refusal
 from agents_app.workspace.git import GitError
 from agents_app.workspace.starter import create_workspace
 
+SET_UP = "set-up"
+UNFINISHED_RESTORE = "unfinished-restore"
+"""A mark below state/, which is there from a restore's first change to its last."""
+
 
 def set_up_home() -> None:
     set_up_database()
-    with locks.holding("set-up"):
+    with locks.holding(SET_UP):
         try:
             create_workspace()
         except (GitError, OSError) as error:
@@ -20,7 +27,12 @@ def set_up_home() -> None:
 
 
 def set_up_database() -> None:
-    with locks.holding("set-up"):
+    with locks.holding(SET_UP):
+        if (settings.FLEET_STATE / UNFINISHED_RESTORE).exists():
+            raise Refusal(
+                "A restore was cut off, so this home is not whole. Run `fleet restore FILE "
+                f"--replace`. What was here before is in {settings.FLEET_STATE / 'replaced'}."
+            )
         if has_pending_migrations():
             call_command("migrate", verbosity=0, interactive=False)
 
@@ -33,5 +45,26 @@ def is_set_up() -> bool:
 
 
 def has_pending_migrations() -> bool:
+    """Every command asks, so names alone answer where they can: loading migrations is slow."""
+    if _migration_files() <= _applied_migrations():
+        return False
+    from django.db.migrations.executor import MigrationExecutor
+
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _migration_files() -> set[tuple[str, str]]:
+    return {
+        (app.label, path.stem)
+        for app in apps.get_app_configs()
+        for path in Path(app.path, "migrations").glob("[!_~.]*.py")
+    }
+
+
+def _applied_migrations() -> set[tuple[str, str]]:
+    with connection.cursor() as cursor:
+        if "django_migrations" not in connection.introspection.table_names(cursor):
+            return set()
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())

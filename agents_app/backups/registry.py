@@ -1,0 +1,47 @@
+"""The registry of what a backup and a restore have to know about a feature."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from agents_app.backups.relocation import Relocation
+
+
+@dataclass(frozen=True)
+class Restoration:
+    """A restore that is under way."""
+
+    made_at: datetime
+    relocation: Relocation
+    replaced_homes: Sequence[Path] = ()
+    """Those of the same fleet that have been set aside here. They may know what came later."""
+    notes: list[str] = field(default_factory=list)
+    """What the owner is told afterwards."""
+
+
+class Part:
+    """A feature's share in backups. Names are relative to state/."""
+
+    skipped: tuple[str, ...] = ()
+    read_first: tuple[str, ...] = ()
+    """Files that may lag behind the database, but must never be ahead of it."""
+    locks: tuple[str, ...] = ()
+    """Held by processes that must not run during a restore."""
+
+    def stop_sending(self, restoration: Restoration) -> None:
+        """Whatever waited to go out may have gone since. All parts do this before any settles."""
+
+    def settle(self, restoration: Restoration) -> None:
+        """Fit rows and files to the new place, and ask the owner again where that is needed."""
+
+
+parts: list[Part] = []
+
+AnyPart = TypeVar("AnyPart", bound=Part)
+
+
+def register_part(part: type[AnyPart]) -> type[AnyPart]:
+    parts.append(part())
+    return part

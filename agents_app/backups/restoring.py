@@ -1,0 +1,256 @@
+"""Brings a backup back into this home: wholly, or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.core.management.commands import migrate
+from django.db import DatabaseError, connection
+from django.utils import formats, timezone
+from django.utils.translation import gettext as _
+
+from agents_app import locks
+from agents_app.backups import store
+from agents_app.backups.label import BESIDE_STATE, DATABASE, SESSIONS, STATE, WORKSPACE, Label
+from agents_app.backups.registry import Restoration, parts
+from agents_app.backups.relocation import Relocation
+from agents_app.backups.sessions import place_sessions
+from agents_app.backups.settling import settle
+from agents_app.backups.swapping import (
+    REPLACED,
+    STAYING,
+    UNPACKED,
+    Swap,
+    database_files,
+    empty_database,
+    fleets_tables,
+    has_tables,
+    near,
+)
+from agents_app.backups.tables import load_tables
+from agents_app.backups.unpacking import damaged, read_label, unpack
+from agents_app.backups.variables import fit_variables, own_places, read_variables
+from agents_app.brakes.site import this_site
+from agents_app.desk.notices import post_notice
+from agents_app.jobs.setup import SET_UP, UNFINISHED_RESTORE
+from agents_app.text import Refusal
+from agents_app.workspace.git import GitError
+from agents_app.workspace.locale import follow_locale
+from agents_app.workspace.starter import create_workspace, is_first_start
+
+_OF_ANY_HOME = ("secret_key", ".env")
+
+
+@dataclass(frozen=True)
+class Restored:
+    label: Label
+    notes: list[str]
+    set_aside: list[str]
+    """The places that hold what was here before."""
+
+
+def restore(path: Path, *, replace: bool = False) -> Restored:
+    try:
+        label = read_label(path)
+        with _alone():
+            _check_workspace()
+            occupant = _find_occupant()
+            if occupant and not replace:
+                raise Refusal(
+                    f"{occupant} is in use already. Name an empty place with FLEET_HOME, or add "
+                    "--replace, which sets aside what is there and deletes nothing."
+                )
+            return _Restore(path, label, is_occupied=bool(occupant)).run()
+    except (OSError, GitError, DatabaseError) as error:
+        raise Refusal(f"Nothing was restored: {error}") from error
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Until the block ends, Fleet does not start and other commands wait."""
+    with ExitStack() as stack:
+        for name in [locks.SUPERVISOR, "children", *(one for part in parts for one in part.locks)]:
+            lock = locks.try_lock(name)
+            if lock is None:
+                raise Refusal(f"Fleet is running for {settings.FLEET_HOME}. Stop it first.")
+            stack.enter_context(lock)
+        stack.enter_context(locks.holding(SET_UP))
+        stack.enter_context(locks.holding(store.LOCK))
+        yield
+
+
+def _check_workspace() -> None:
+    workspace = settings.FLEET_WORKSPACE
+    if settings.FLEET_HOME.is_relative_to(workspace):
+        raise Refusal(f"The home lies inside the workspace {workspace}. Name another for either.")
+
+
+def _find_occupant() -> str:
+    """What a restore would replace. A key and settings are all that a new home has."""
+    home, state = settings.FLEET_HOME, settings.FLEET_STATE
+    files = [path for path in _state_files() if path.name not in _OF_ANY_HOME]
+    if files or any((home / name).exists() for name in BESIDE_STATE):
+        return f"The home {home}"
+    if not is_first_start():
+        return f"The workspace {settings.FLEET_WORKSPACE}"
+    return "The database" if (state / UNFINISHED_RESTORE).exists() or has_tables() else ""
+
+
+def _state_files() -> list[Path]:
+    others = [*(settings.FLEET_STATE / name for name in STAYING), *database_files()]
+    return [path for path in sorted(settings.FLEET_STATE.iterdir()) if path not in others]
+
+
+class _Restore:
+    def __init__(self, path: Path, label: Label, *, is_occupied: bool) -> None:
+        self.path, self.label, self.is_occupied = path, label, is_occupied
+        self.state, self.workspace = settings.FLEET_STATE, settings.FLEET_WORKSPACE
+        self.stamp = store.stamp(timezone.now())
+        self.aside = self.state / REPLACED / self.stamp
+        while self.aside.exists():
+            self.stamp += "x"
+            self.aside = self.aside.with_name(self.stamp)
+        self.set_aside = [str(self.aside)]
+        self.swap = Swap()
+        unpacked = self.state / UNPACKED
+        self.folders = {
+            name: unpacked / name for name in (DATABASE, STATE, SESSIONS, *BESIDE_STATE)
+        }
+        self.folders[WORKSPACE] = near(self.workspace, unpacked / WORKSPACE, f"fleet-{UNPACKED}")
+        self.relocation = Relocation(
+            {
+                label.user_home: str(this_site().user_home),
+                label.home: str(settings.FLEET_HOME),
+                label.workspace: str(self.workspace),
+            }
+        )
+
+    def run(self) -> Restored:
+        self._clear_unpacked()
+        try:
+            unpack(self.path, self.folders, self.relocation)
+            if not all(self.folders[name].is_dir() for name in (DATABASE, STATE)):
+                raise damaged(self.path)
+            with self._all_or_nothing():
+                notes = self._bring_in()
+        finally:
+            self._clear_unpacked()
+        if not self.is_occupied:
+            _remove_aside(self.aside)  # It holds a key that nothing has used.
+        return Restored(self.label, notes, self.set_aside if self.is_occupied else [])
+
+    def _clear_unpacked(self) -> None:
+        for folder in (self.state / UNPACKED, self.folders[WORKSPACE]):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """A kill cannot be undone. It leaves the mark, which keeps Fleet from starting."""
+        mark = self.state / UNFINISHED_RESTORE
+        was_cut_off = mark.exists()
+        mark.touch()
+        try:
+            yield
+        except BaseException:
+            connection.close()
+            self.swap.undo()
+            _remove_empty(self.aside)
+            if not was_cut_off:
+                mark.unlink()
+            raise
+        mark.unlink()
+
+    def _bring_in(self) -> list[str]:
+        own = own_places()
+        if not self.is_occupied:
+            own = read_variables(self.state / ".env") | own
+        schema = f"replaced_{self.stamp.replace('-', '_').lower()}"
+        if connection.vendor != "sqlite" and fleets_tables():
+            self.set_aside.append(f"the database's schema {schema}")
+        self._swap_files()
+        _follow_restored_locale()
+        restoration = Restoration(self.label.made_at, self.relocation, _replaced_homes())
+        fit_variables(self.state / ".env", own, restoration)
+        with empty_database(schema):
+            self._load_database()
+            create_workspace()
+            settle(restoration)
+            _tell_owner(restoration)
+            place_sessions(self.folders[SESSIONS], this_site(), has_moved=self.relocation.has_moved)
+        return restoration.notes
+
+    def _swap_files(self) -> None:
+        home, swap = settings.FLEET_HOME, self.swap
+        connection.close()
+        for path in [*_state_files(), *database_files()]:
+            swap.move(path, near(path, self.aside / STATE / path.name, f"{REPLACED}-{self.stamp}"))
+        for name in BESIDE_STATE:
+            swap.move(home / name, self.aside / name)
+        former = near(self.workspace, self.aside / "agents", f"{REPLACED}-{self.stamp}")
+        swap.move(self.workspace, former)
+        if former.exists() and former.parent != self.aside:
+            self.set_aside.append(str(former))
+
+        places = {self.folders[name]: home / name for name in BESIDE_STATE}
+        places[self.folders[WORKSPACE]] = self.workspace
+        for path in self.folders[STATE].iterdir():
+            if path.name not in STAYING and self.state / path.name not in database_files():
+                places[path] = self.state / path.name
+        swap.expect([*places.values(), self.state / ".env", *database_files()])
+        for unpacked, place in places.items():
+            swap.move(unpacked, place)
+
+    def _load_database(self) -> None:
+        try:
+            rows = load_tables(self.label.migrations, self.folders[DATABASE])
+        except (ValueError, KeyError, TypeError, ValidationError, FileNotFoundError) as error:
+            raise damaged(self.path) from error
+        if any(count != self.label.rows.get(table) for table, count in rows.items()):
+            raise damaged(self.path)
+        # Django's own command, since Fleet's would first back up what has just been restored.
+        call_command(migrate.Command(), verbosity=0, interactive=False)
+
+
+def _replaced_homes() -> list[Path]:
+    """A fleet keeps its key through every restore."""
+    key = _read_key(settings.FLEET_STATE)
+    homes = sorted(settings.FLEET_STATE.glob(f"{REPLACED}/*"))
+    return [home for home in homes if key and _read_key(home / STATE) == key]
+
+
+def _read_key(state: Path) -> bytes | None:
+    key = state / "secret_key"
+    return key.read_bytes() if key.exists() else None
+
+
+def _remove_aside(aside: Path) -> None:
+    shutil.rmtree(aside, ignore_errors=True)
+    _remove_empty(aside)
+
+
+def _remove_empty(aside: Path) -> None:
+    for folder in (aside / STATE, aside, aside.parent):
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _follow_restored_locale() -> None:
+    """This process read its settings before the backup's were there."""
+    language = read_variables(settings.FLEET_STATE / ".env").get("FLEET_LANGUAGE", "")
+    settings.FLEET_LANGUAGE = settings.FLEET_LANGUAGE or language
+    follow_locale()
+
+
+def _tell_owner(restoration: Restoration) -> None:
+    moment = formats.date_format(timezone.localtime(restoration.made_at), "DATETIME_FORMAT")
+    warning = _(
+        "It is as it was on {moment}. Whatever you decided after that is open again, and may "
+        "have been carried out already."
+    )
+    text = "\n".join([warning.format(moment=moment), *restoration.notes])
+    post_notice(None, None, text, heading=_("Fleet was restored from a backup"))

@@ -1,0 +1,36 @@
+"""`fleet migrate`: Django's command, with a backup before it changes a database that is in use."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.core.management.commands import migrate
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+
+from agents_app.backups.making import make_backup
+from agents_app.backups.store import Occasion
+from agents_app.text import Refusal
+
+
+class Command(migrate.Command):
+    has_begun = False
+
+    def migration_progress_callback(self, action: str, *arguments: Any, **options: Any) -> None:
+        if action in ("apply_start", "unapply_start") and not self.has_begun:
+            self.has_begun = True
+            applied = MigrationRecorder(connection).applied_migrations()
+            if settings.FLEET_KEEP_BACKUPS and any(app == "agents_app" for app, _ in applied):
+                self._back_up()
+        super().migration_progress_callback(action, *arguments, **options)
+
+    def _back_up(self) -> None:
+        try:
+            made = make_backup(Occasion.MIGRATION)
+        except Refusal as refusal:
+            raise CommandError(
+                f"The database needs a migration, and was left as it is. {refusal} Mend that, or "
+                "set FLEET_KEEP_BACKUPS=0 for one command to go on without a backup."
+            ) from None
+        if self.verbosity:
+            self.stdout.write(f"  Backed up to {made.path}")

@@ -1,0 +1,41 @@
+"""`fleet restore`"""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from agents_app.backups.restoring import restore
+from agents_app.management.base import FleetCommand
+
+
+class Command(FleetCommand):
+    help = "Bring a backup back, here or on another machine."
+    needs_home = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--replace", action="store_true", help="Set aside a home that is there already."
+        )
+
+    def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
+        restored = restore(file.expanduser(), replace=replace)
+        made_at = timezone.localtime(restored.label.made_at)
+        data = {
+            "home": str(settings.FLEET_HOME),
+            "workspace": str(settings.FLEET_WORKSPACE),
+            "made_at": made_at,
+            "set_aside": restored.set_aside,
+            "notes": restored.notes,
+        }
+        lines = [
+            f"Restored the backup of {made_at:%Y-%m-%d %H:%M} into {settings.FLEET_HOME}.",
+            f"Workspace: {settings.FLEET_WORKSPACE}",
+            *(f"Set aside: {place}" for place in restored.set_aside),
+            *(f"  ! {note}" for note in restored.notes),
+            "Start it with `fleet up`. Do not run the fleet that it was made from beside it.",
+        ]
+        self.show(data, "\n".join(lines))

@@ -1,0 +1,75 @@
+"""The relay's part in a backup: nothing that waited to go out is sent by the restored fleet."""
+
+import os
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from agents_app.backups.registry import Part, Restoration, register_part
+from agents_app.desk.notices import post_notice
+from agents_app.jobs.events import remark
+from agents_app.jobs.states import move
+from agents_app.models import Job
+from relay_app.models import FileOffer, Held, Incoming, Outgoing, Peer, PeerMessage, Thread
+
+UNKNOWN = "unknown"
+
+
+@register_part
+class Relay(Part):
+    skipped = ("cloud/.terraform", "cloud/.terraform.tfstate.lock.info")
+    locks = ("relay",)
+
+    def stop_sending(self, restoration: Restoration) -> None:
+        Held.objects.all().delete()
+        _void_presses()
+        unsent = Outgoing.objects.filter(state__in=[Outgoing.State.WAITING, Outgoing.State.SENDING])
+        offers = FileOffer.objects.filter(state=FileOffer.State.ACCEPTED)
+        offers.update(state=FileOffer.State.OPEN, upload_url="")
+        cause = _("Fleet was restored from a backup made before this was sent.")
+        if count := unsent.update(state=Outgoing.State.UNKNOWN, fault=cause, retry_at=None):
+            note = ngettext(
+                "{count} Teams message may have been sent since, and is not sent again.",
+                "{count} Teams messages may have been sent since, and are not sent again.",
+                count,
+            )
+            restoration.notes.append(note.format(count=count))
+
+    def settle(self, restoration: Restoration) -> None:
+        _stop_peer_messages(restoration)
+        _stop_replies()
+        for peer in Peer.objects.exclude(shared_folder=""):
+            peer.shared_folder = restoration.relocation.path(peer.shared_folder)
+            peer.save(update_fields=["shared_folder"])
+            if peer.present and not os.path.isdir(peer.shared_folder):
+                note = _("The folder that you share with {peer} is not on this machine: {path}")
+                restoration.notes.append(note.format(peer=peer, path=peer.shared_folder))
+
+
+def _void_presses() -> None:
+    """A button that was pressed, but not acted on yet, is an unused approval."""
+    cause = _("Fleet was restored from a backup, so this press does not count. Press again.")
+    for incoming in Incoming.objects.filter(state=Incoming.State.STORED):
+        if (incoming.envelope.get("activity") or {}).get("value"):
+            incoming.state, incoming.outcome = Incoming.State.REFUSED, cause
+            incoming.save(update_fields=["state", "outcome"])
+
+
+def _stop_peer_messages(restoration: Restoration) -> None:
+    unsent = PeerMessage.objects.filter(state=PeerMessage.State.QUEUED)
+    for thread in Thread.objects.filter(pk__in=unsent.values("thread")):
+        heading = _("A message to {peer} may not have been sent").format(peer=thread.peer)
+        advice = _("Fleet was restored from a backup, and does not send it again.")
+        link = thread.get_absolute_url()
+        post_notice(None, None, f"{thread}\n{advice}", heading=heading, link=link)
+        restoration.notes.append(f"{heading}: {thread}")
+    unsent.update(state=UNKNOWN)
+
+
+def _stop_replies() -> None:
+    """Such a job may answer without the owner, and may have done so already."""
+    cause = _("Fleet was restored from a backup. Retry this job if the peer has had no answer.")
+    for job in Job.objects.filter(origin=Job.Origin.PEER, state=Job.State.QUEUED):
+        move(job, [Job.State.QUEUED], Job.State.FAILED, result=cause)
+        remark(job, cause)
+        post_notice(job.agent, job, cause, trouble=True)
