@@ -8,7 +8,7 @@ from agents_app.models.jobs import Conversation, Event, Job, Message
 from agents_app.models.proposals import InstructionProposal
 from agents_app.models.runs import Run
 from agents_app.models.schedules import FollowUp, ScheduleMark
-from agents_app.models.search import SearchEntry
+from agents_app.models.search import SearchEntry, SearchMark
 from agents_app.models.sign_in import SignInLink
 from agents_app.models.trail import Change, Reading
 
@@ -35,5 +35,6 @@ __all__ = [
     "Run",
     "ScheduleMark",
     "SearchEntry",
+    "SearchMark",
     "SignInLink",
 ]
