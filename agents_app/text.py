@@ -59,7 +59,8 @@ def _is_hidden(character: str) -> bool:
 def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
-    return f"{text[:limit]}\n… and {len(text) - limit:,} more characters"
+    rest = _("… and {count} more characters").format(count=number(len(text) - limit))
+    return f"{text[:limit]}\n{rest}"
 
 
 def headline(text: str, limit: int = 120) -> str:

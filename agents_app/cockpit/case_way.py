@@ -1,23 +1,28 @@
 """Gathers one case from the whole crew: its rows, files, jobs and handoffs."""
 
+import os
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from django.db.models import Q
 
+from agents_app.cockpit.origins import files_in
+from agents_app.jobs.crew import file_mark
 from agents_app.models import Agent, Change, Handoff, Job, Reading
 from agents_app.text import Refusal
-from agents_app.workspace.boards import Row, case_key, read_board
-from agents_app.workspace.cases import Case, find_case, without_legal_form
+from agents_app.workspace.boards import Row, case_key, read_board, read_note
+from agents_app.workspace.cases import CASE_FILE, CASES, Case, find_case, without_legal_form
 from agents_app.workspace.markup import loosely
 from agents_app.workspace.paths import Entry, list_folder
 
 MAX_FILES = 50
 MAX_STATIONS = 100
+OPENING_LENGTH = 2000
 
 
 @dataclass(frozen=True)
@@ -73,11 +78,29 @@ def trace_case(agent: Agent, name: str) -> Way | None:
 def _share(agent: Agent, name: str, keys: set[str]) -> Share:
     board = read_board(agent).rows
     rows = [row for row in board if row.key in keys]
-    case = find_case(agent, name, rows[0].link if rows else "")
+    is_likely = rows or _may_have_case(agent, name)
+    case = find_case(agent, name, rows[0].link if rows else "") if is_likely else None
     if case and not rows:
         likely = [row for row in board if _resembles(row, case)]
         rows = [row for row in likely if find_case(agent, row.case, row.link) == case]
     return Share(agent, rows, case, _files(agent, _folder_of(case)) if case else [])
+
+
+def _may_have_case(agent: Agent, name: str) -> bool:
+    """Finding that an agent has no such case would read all its cases, each time."""
+    plain, cases = _plain(name), f"{agent.path}/{CASES}"
+    with suppress(OSError):
+        marks = {slug: file_mark(f"{cases}/{slug}/{CASE_FILE}") for slug in os.listdir(cases)}
+        return any(plain in _opening(agent, slug, mark) for slug, mark in marks.items())
+    return False
+
+
+@lru_cache(maxsize=20_000)
+def _opening(agent: Agent, slug: str, mark: tuple[int, ...]) -> str:
+    """Where a case has its names: the slug, the front matter and the heading."""
+    with suppress(Refusal):
+        return loosely(f"{slug} {read_note(agent, f'{CASES}/{slug}/{CASE_FILE}')[:OPENING_LENGTH]}")
+    return loosely(slug)
 
 
 def _resembles(row: Row, case: Case) -> bool:
@@ -112,14 +135,13 @@ def _files(agent: Agent, folder: str) -> list[Entry]:
 def _jobs(shares: list[Share], handoffs: list[Handoff]) -> Iterable[Job]:
     """Those that touched its files or its handoffs. A handoff stands for the job that wrote it."""
     ids = {pk for one in handoffs for pk in (one.decision.job_id, one.recipient_job_id) if pk}
-    places = [
-        Q(agent=share.agent, path__startswith=f"{share.folder}/") for share in shares if share.case
-    ]
-    for place in places:
-        ids.update(Change.objects.filter(place).values_list("run__job", flat=True))
-    places += [Q(agent=one.recipient, path=one.path) for one in handoffs if one.path]
-    for place in places:
-        ids.update(Reading.objects.filter(place).values_list("job", flat=True))
+    folders = Q(pk__in=[])
+    for share in shares:
+        if share.case:
+            folders |= Q(agent=share.agent, path__startswith=f"{share.folder}/")
+    delivered = files_in((one.recipient_id, one.path) for one in handoffs)
+    ids.update(Change.objects.filter(folders).values_list("run__job", flat=True))
+    ids.update(Reading.objects.filter(folders | delivered).values_list("job", flat=True))
     latest = sorted(ids - {handoff.job_id for handoff in handoffs})[-MAX_STATIONS - 1 :]
     return Job.objects.filter(pk__in=latest).select_related("agent")
 

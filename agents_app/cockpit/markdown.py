@@ -7,6 +7,7 @@ import nh3
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
@@ -42,7 +43,12 @@ def _without_image(token: Token) -> list[Token]:
         return [token]
     return [
         Token("link_open", "a", 1, attrs={"href": token.attrs["src"]}),
-        Token("text", "", 0, content=f"Image: {token.content or token.attrs['src']}"),
+        Token(
+            "text",
+            "",
+            0,
+            content=_("Image: {name}").format(name=token.content or token.attrs["src"]),
+        ),
         Token("link_close", "a", -1),
     ]
 

@@ -7,6 +7,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from agents_app.workspace.inbox import MAX_ATTACHMENT_BYTES
@@ -15,14 +16,18 @@ MAX_REQUEST_BYTES = MAX_ATTACHMENT_BYTES + 2_000_000
 
 
 def is_owner(user: Any) -> bool:
-    return bool(user.is_active and user.is_superuser)
+    return bool(user and user.is_active and user.is_superuser)
+
+
+def may_open(user: Any, view: Callable[..., Any]) -> bool:
+    return not getattr(view, "login_required", True) or is_owner(user)
 
 
 class OwnerRequiredMiddleware(LoginRequiredMiddleware):
     def process_view(
         self, request: HttpRequest, view_func: Callable[..., Any], *arguments: Any, **named: Any
     ) -> HttpResponseBase | None:
-        if not getattr(view_func, "login_required", True) or is_owner(request.user):
+        if may_open(request.user, view_func):
             return None
         if request.headers.get("HX-Request"):
             return HttpResponseClientRedirect(reverse("sign-in"))
@@ -35,7 +40,9 @@ def refuse_oversize_requests(
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.headers.get("Content-Length", "")
         if length.isdecimal() and int(length) > MAX_REQUEST_BYTES:
-            limit = f"The limit is {MAX_ATTACHMENT_BYTES // 1_000_000} MB of files at a time."
+            limit = _("The limit is {limit} MB of files at a time.").format(
+                limit=MAX_ATTACHMENT_BYTES // 1_000_000
+            )
             return HttpResponse(limit, status=413, content_type="text/plain")
         return get_response(request)
 

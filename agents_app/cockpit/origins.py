@@ -1,11 +1,15 @@
-"""Finds out, from rows alone, where one version of a file came from."""
+"""Finds out, from rows alone, where versions of files came from, in a few queries for all."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from django.conf import settings
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from agents_app.models import Agent, Change, Handoff, InboxFile, Job, Reading, Run
 from agents_app.workspace.inbox import INBOX
@@ -48,63 +52,143 @@ class Origin:
     """This version is no longer the one that the job, handoff or order brought."""
 
 
+class _Write(NamedTuple):
+    """A change, with the times of its run."""
+
+    checksum: str
+    verb: str
+    job: int
+    started_at: datetime
+    ended_at: datetime | None
+
+
 def origin_of(version: Version) -> Origin:
-    if Path(version.path).is_absolute():
-        return _from_outside(version)
-    if version.path.startswith(f"{INBOX}/"):
-        return _from_inbox(version)
-    return _from_work(version)
+    return origins_of([version])[version]
 
 
-def _from_outside(version: Version) -> Origin:
-    """A path that the owner has shared may lie in a colleague's folder."""
-    place, workspace = Path(version.path), settings.FLEET_WORKSPACE.resolve()
-    if not place.parent.is_relative_to(workspace):
-        return Origin(Kind.ELSEWHERE)
-    folder, *rest = place.relative_to(workspace).parts
-    if colleague := Agent.objects.filter(folder=folder).first():
-        path = "/".join(rest)
-        return origin_of(
-            Version(colleague, path, version.checksum, version.seen_at, version.written_at)
-        )
-    return Origin(Kind.LIBRARY if folder == LIBRARY else Kind.ELSEWHERE)
+def origins_of(versions: Collection[Version]) -> dict[Version, Origin]:
+    workspace = settings.FLEET_WORKSPACE.resolve()
+    at_home = _at_home(versions, workspace)
+    in_inbox = {one for one in at_home.values() if one.path.startswith(f"{INBOX}/")}
+    found = _from_inboxes(in_inbox) | _from_work(set(at_home.values()) - in_inbox)
+    library = f"{workspace}/{LIBRARY}/"
+    return {
+        one: found[at_home[one]]
+        if one in at_home
+        else Origin(Kind.LIBRARY if one.path.startswith(library) else Kind.ELSEWHERE)
+        for one in versions
+    }
 
 
-def _from_inbox(version: Version) -> Origin:
-    files = InboxFile.objects.filter(agent=version.agent, path=version.path)
-    file = files.select_related("job", "handoff__job__agent", "handoff__decision__agent").first()
+def files_in(places: Iterable[tuple[int, str]]) -> Q:
+    """Picks the rows about these files, each given by its agent's id and its path."""
+    paths = defaultdict(set)
+    for agent, path in places:
+        paths[agent].add(path)
+    return Q(
+        *(Q(agent=agent, path__in=paths[agent]) for agent in paths), Q(pk__in=[]), _connector=Q.OR
+    )
+
+
+def _place(version: Version) -> tuple[int, str]:
+    return version.agent.pk, version.path
+
+
+def _at_home(versions: Collection[Version], workspace: Path) -> dict[Version, Version]:
+    """As named in the folder that holds them. A shared path may lie in a colleague's folder."""
+    at_home = {one: one for one in versions if not one.path.startswith("/")}
+    shared = {
+        one: one.path.removeprefix(f"{workspace}/").partition("/")
+        for one in versions
+        if one.path.startswith(f"{workspace}/")
+    }
+    agents = Agent.objects.in_bulk({parts[0] for parts in shared.values()}, field_name="folder")
+    for one, (folder, _, path) in shared.items():
+        if path and folder in agents:
+            at_home[one] = replace(one, agent=agents[folder], path=path)
+    return at_home
+
+
+def _from_inboxes(versions: set[Version]) -> dict[Version, Origin]:
+    readings = Reading.objects.filter(agent=OuterRef("agent"), path=OuterRef("path"))
+    first = readings.exclude(checksum="").order_by("pk").values("checksum")[:1]
+    rows = InboxFile.objects.filter(files_in(map(_place, versions)))
+    rows = rows.select_related("job__agent", "handoff__job__agent", "handoff__decision__agent")
+    files = {
+        (file.agent_id, file.path): (file, file.first_read)
+        for file in rows.annotate(first_read=Subquery(first))
+    }
+    return {one: _from_inbox(one, *files.get(_place(one), (None, None))) for one in versions}
+
+
+def _from_inbox(version: Version, file: InboxFile | None, first_read: str | None) -> Origin:
     if file and (handoff := file.handoff):
         delivered = [handoff.checksum, *(document["checksum"] for document in handoff.documents)]
         edited = version.checksum not in ["", *delivered]
         return Origin(Kind.HANDOFF, handoff.job, handoff, edited)
     if file is None or file.job is None or file.job.origin == Job.Origin.INBOX:
         return Origin(Kind.DROPPED)
-    readings = Reading.objects.filter(agent=version.agent, path=version.path).exclude(checksum="")
-    first = readings.order_by("pk").values_list("checksum", flat=True).first()
-    return Origin(Kind.ORDER, file.job, edited=bool(first) and version.checksum not in ("", first))
+    edited = bool(first_read) and version.checksum not in ("", first_read)
+    return Origin(Kind.ORDER, file.job, edited=edited)
 
 
-def _from_work(version: Version) -> Origin:
-    changes = (
-        Change.objects.filter(agent=version.agent, path=version.path)
-        .filter(run__started_at__lte=version.seen_at)
-        .select_related("run__job__agent")
-        .order_by("-pk")
-    )
-    if version.checksum and (same := changes.filter(checksum=version.checksum).first()):
-        return Origin(Kind.JOB, same.run.job)
-    if run := _run_at_work(version):
-        return Origin(Kind.JOB, run.job)
-    earlier = changes.filter(run__ended_at__lte=version.seen_at).first()
-    if earlier and earlier.verb != Change.Verb.DELETED:
-        return Origin(Kind.JOB, earlier.run.job, edited=True)
-    return Origin(Kind.BY_HAND)
+def _from_work(versions: set[Version]) -> dict[Version, Origin]:
+    writers = _left_by(versions)
+    writers |= _at_work_on(versions - writers.keys())
+    before_an_edit = _last_changed_by(versions - writers.keys())
+    writers |= before_an_edit
+    jobs = Job.objects.select_related("agent").in_bulk(set(writers.values()))
+    return {
+        one: Origin(Kind.JOB, jobs[writers[one]], edited=one in before_an_edit)
+        if one in writers
+        else Origin(Kind.BY_HAND)
+        for one in versions
+    }
 
 
-def _run_at_work(version: Version) -> Run | None:
+def _left_by(versions: set[Version]) -> dict[Version, int]:
+    """The job that left exactly this content."""
+    writes = _writes(Change.objects.filter(checksum__in={one.checksum for one in versions} - {""}))
+    return {
+        one: write.job
+        for one in versions
+        for write in writes[_place(one)]
+        if write.checksum == one.checksum and write.started_at <= one.seen_at
+    }
+
+
+def _at_work_on(versions: set[Version]) -> dict[Version, int]:
     """No commit holds a draft in mid-run, or a file that git ignores. Its time tells."""
-    if version.written_at is None:
-        return None
-    runs = Run.objects.filter(agent=version.agent, started_at__lte=version.written_at)
-    run = runs.select_related("job__agent").order_by("-started_at").first()
-    return run if run and (run.ended_at is None or run.ended_at >= version.written_at) else None
+    moments = {one: one.written_at for one in versions if one.written_at}
+    latest = Run.objects.order_by("-started_at").values("pk")
+    candidates = [
+        Subquery(latest.filter(agent=agent, started_at__lte=moment)[:1])
+        for agent, moment in {(one.agent, moment) for one, moment in moments.items()}
+    ]
+    runs = list(Run.objects.filter(pk__in=candidates).order_by("started_at"))
+    return {
+        one: run.job_id
+        for one, moment in moments.items()
+        for run in runs
+        if run.agent_id == one.agent.pk and run.started_at <= moment <= (run.ended_at or moment)
+    }
+
+
+def _last_changed_by(versions: set[Version]) -> dict[Version, int]:
+    writes = _writes(Change.objects.filter(files_in(map(_place, versions))))
+    last = {
+        one: write
+        for one in versions
+        for write in writes[_place(one)]
+        if write.ended_at and write.ended_at <= one.seen_at
+    }
+    return {one: write.job for one, write in last.items() if write.verb != Change.Verb.DELETED}
+
+
+def _writes(changes: QuerySet[Change]) -> dict[tuple[int, str], list[_Write]]:
+    """By file, the latest last."""
+    columns = ["checksum", "verb", "run__job", "run__started_at", "run__ended_at"]
+    writes = defaultdict(list)
+    for agent, path, *write in changes.order_by("pk").values_list("agent", "path", *columns):
+        writes[agent, path].append(_Write(*write))
+    return writes

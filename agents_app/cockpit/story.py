@@ -23,7 +23,7 @@ class Story:
 
 def read_story(job_id: int, after: int = 0) -> Story:
     found = Event.objects.filter(job_id=job_id, number__gt=after)
-    events = list(found.select_related("agent"))
+    events = list(found.prefetch_related("agent"))
     outputs = {event.data["call"]: event for event in events if event.kind == Event.Kind.OUTPUT}
     entries = [
         Entry(event, outputs.pop(event.data.get("call"), None))

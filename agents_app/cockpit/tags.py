@@ -8,14 +8,20 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.db.models import Q, QuerySet
-from django.utils import formats, timezone
+from django.utils import formats, timezone, translation
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from agents_app import clusters
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.cockpit.markdown import render_markdown
+from agents_app.cockpit.middleware import may_open
+from agents_app.cockpit.news import latest_news
+from agents_app.cockpit.origin_words import job_link, origin_in_words
+from agents_app.cockpit.views import language
 from agents_app.desk.kinds import kind_of
 from agents_app.jobs.calls import argument_lines
 from agents_app.jobs.drills import is_stale, results_of
@@ -23,11 +29,15 @@ from agents_app.models import Agent, Decision, Drill, Handoff, Hold, Job
 from agents_app.runtime.installation import sign_in_advice
 from agents_app.text import reveal
 from agents_app.workspace.inbox import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS
+from agents_app.workspace.language import LOCALES
 
 register = template.Library()
 
 register.filter("markdown", render_markdown)
 register.filter("reveal", reveal)
+register.filter(job_link)
+register.simple_tag(origin_in_words)
+register.simple_tag(latest_news)
 
 
 @register.simple_tag
@@ -41,6 +51,21 @@ def fleet_status() -> dict[str, Any]:
         "sign_in_advice": sign_in_advice,
         "sandbox_fault": sandbox_fault(),
     }
+
+
+@register.simple_tag(takes_context=True)
+def language_choices(context: template.Context) -> list[dict[str, Any]]:
+    """Each under its own name. There are none if this visitor could not change the language."""
+    if settings.FLEET_LANGUAGE or not may_open(context.get("user"), language.choose):
+        return []
+    return [
+        {
+            "code": code,
+            "name": translation.get_language_info(code)["name_local"],
+            "is_current": locale == translation.get_language(),
+        }
+        for code, locale in LOCALES.items()
+    ]
 
 
 @register.inclusion_tag("partials/order_box.html", takes_context=True)
@@ -109,13 +134,19 @@ def duration(span: timedelta) -> str:
     minutes, seconds = divmod(max(round(span.total_seconds()), 1), 60)
     hours, minutes = divmod(minutes, 60)
     if hours:
-        return f"{hours} h {minutes} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+        return _("{hours} h {minutes} min").format(hours=hours, minutes=minutes)
+    if minutes:
+        return _("{minutes} min {seconds} s").format(minutes=minutes, seconds=seconds)
+    return _("{seconds} s").format(seconds=seconds)
 
 
 @register.filter
 def dollars(amount: Decimal) -> str:
-    return "under $0.01" if 0 < amount < Decimal("0.005") else f"${amount:,.2f}"
+    if 0 < amount < Decimal("0.005"):
+        return _("under $0.01")
+    return _("${amount}").format(
+        amount=formats.number_format(round(amount, 2), 2, force_grouping=True)
+    )
 
 
 @register.filter
@@ -125,7 +156,12 @@ def card_template(decision: Decision) -> str:
 
 @register.filter
 def verb(decision: Decision) -> str:
-    return kind_of(decision).verb
+    return str(kind_of(decision).verb)
+
+
+@register.filter
+def noun(decision: Decision) -> str:
+    return kind_of(decision).noun
 
 
 @register.filter

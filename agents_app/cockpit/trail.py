@@ -1,13 +1,15 @@
 """Follows a job back to the order that began it, and to the work whose files it read."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from agents_app.cockpit.origins import Origin, Version, origin_of
-from agents_app.models import Handoff, Job, Reading
+from agents_app.cockpit.origins import Origin, Version, files_in, origins_of
+from agents_app.models import Change, Handoff, Job, Reading
 
 MAX_LINE = 20
 MAX_EARLIER = 15
@@ -32,14 +34,16 @@ class Step:
     handoff: Handoff | None
     """The one that this job wrote."""
     documents: list[Source]
+    receives: bool
+    """A handoff started this job."""
     continues: Job | None
     """The job before it in the same conversation, whose reading it still had in mind."""
 
-    def leads(self) -> Iterator[Job]:
+    def leads(self) -> Iterator[int]:
         """Nearly every job rewrites the board, so following it would tell the whole history."""
         for source in [*self.documents, *self.read]:
             if source.origin.job and source.version.path != source.version.agent.board:
-                yield source.origin.job
+                yield source.origin.job.pk
 
 
 @dataclass(frozen=True)
@@ -59,61 +63,90 @@ class Trail:
 def follow(job: Job) -> Trail:
     causes = _causes(job)
     kept = causes if len(causes) <= MAX_LINE else [causes[0], *causes[1 - MAX_LINE :]]
-    line = [_step(one, MAX_OWN_FILES if one == job else MAX_FILES) for one in kept]
+    steps = _steps(kept, focus=job.pk)
+    line = [steps[pk] for pk in kept]
 
-    seen = {one.pk for one in causes}
+    seen = set(causes)
     leads = deque(lead for step in reversed(line) for lead in step.leads())
     earlier: list[Step] = []
     while leads and len(earlier) < MAX_EARLIER:
-        lead = leads.popleft()
-        if lead.pk not in seen:
-            seen.add(lead.pk)
-            earlier.append(_step(lead, MAX_FILES))
-            leads.extend(earlier[-1].leads())
-            if cause := _cause_of(lead):  # The way to an order comes before any other file.
-                leads.appendleft(cause)
+        if (lead := leads.popleft()) in seen:
+            continue
+        if lead not in steps:
+            waiting = [pk for pk in dict.fromkeys([lead, *leads]) if pk not in steps]
+            steps |= _steps(_with_forerunners(waiting, MAX_EARLIER - len(earlier)) - steps.keys())
+        seen.add(lead)
+        earlier.append(steps[lead])
+        leads.extend(steps[lead].leads())
+        if cause := _cause_of(steps[lead].job):  # The way to an order comes before any other file.
+            leads.appendleft(cause)
     return Trail(
         line=line,
         skipped=len(causes) - len(kept),
         earlier=sorted(earlier, key=lambda step: step.job.pk),
-        is_cut=any(lead.pk not in seen for lead in leads),
+        is_cut=any(lead not in seen for lead in leads),
     )
 
 
-def _causes(job: Job) -> list[Job]:
-    causes = {job.pk: job}
-    while (cause := _cause_of(job)) and cause.pk not in causes:
-        job = causes[cause.pk] = cause
-    return list(reversed(causes.values()))
+def _causes(job: Job) -> list[int]:
+    causes = [job.pk]
+    while (cause := _cause_of(job)) and cause not in causes:
+        causes.append(cause)
+        job = Job.objects.only("origin", "parent").get(pk=cause)
+    return causes[::-1]
 
 
-def _cause_of(job: Job) -> Job | None:
+def _cause_of(job: Job) -> int | None:
     """After a drop into the inbox, the parent is only a job that was running at the time."""
-    return None if job.origin == Job.Origin.INBOX else job.parent
+    return None if job.origin == Job.Origin.INBOX else job.parent_id
 
 
-def _step(job: Job, limit: int) -> Step:
-    readings = job.readings.select_related("agent").order_by("pk")
-    read = [_source(Version.of(reading), reading) for reading in readings[:limit]]
-    handoff = Handoff.objects.filter(job=job).select_related("decision__agent", "recipient").first()
-    before = Job.objects.filter(conversation=job.conversation_id, pk__lt=job.pk)
-    return Step(
-        job=job,
-        read=read,
-        unlisted=readings.count() - limit if len(read) == limit else 0,
-        handoff=handoff,
-        documents=_documents(handoff) if handoff else [],
-        continues=before.order_by("pk").last() if job.conversation_id else None,
+def _with_forerunners(jobs: list[int], room: int) -> set[int]:
+    """Adds where the trail will likely lead, so that it is not read one job at a time."""
+    jobs = jobs[:room]
+    read = Reading.objects.filter(job__in=jobs).exclude(path=F("agent__board"))
+    changes = Change.objects.filter(files_in(read.values_list("agent", "path")[:MAX_OWN_FILES]))
+    writers = changes.filter(run__job__lt=max(jobs)).values_list("run__job", flat=True)
+    found = {*jobs, *writers.distinct().order_by("-run__job")[:room]}
+    causes = Job.objects.filter(pk__in=found).values_list("parent", "parent__parent")
+    return found | set(filter(None, chain(*causes)))
+
+
+def _steps(ids: Collection[int], focus: int | None = None) -> dict[int, Step]:
+    before = Job.objects.filter(conversation=OuterRef("conversation"), pk__lt=OuterRef("pk"))
+    jobs = (
+        Job.objects.filter(pk__in=ids)
+        .select_related("agent")
+        .annotate(before=Subquery(before.order_by("-pk").values("pk")[:1]))
     )
+    continued = Job.objects.in_bulk({job.before for job in jobs} - {None})
+    handoffs = Handoff.objects.filter(Q(job__in=ids) | Q(recipient_job__in=ids))
+    handoffs = handoffs.select_related("decision__agent", "recipient")
+    written = {one.job_id: one for one in handoffs if one.job_id in ids}
+    readings = defaultdict(list)
+    for reading in Reading.objects.filter(job__in=ids).prefetch_related("agent").order_by("pk"):
+        readings[reading.job_id].append(reading)
+
+    listed = {pk: readings[pk][: MAX_OWN_FILES if pk == focus else MAX_FILES] for pk in ids}
+    documents = {pk: _documents(handoff) for pk, handoff in written.items()}
+    origins = origins_of([*map(Version.of, chain(*listed.values())), *chain(*documents.values())])
+    return {
+        job.pk: Step(
+            job=job,
+            read=[Source(Version.of(one), origins[Version.of(one)], one) for one in listed[job.pk]],
+            unlisted=len(readings[job.pk]) - len(listed[job.pk]),
+            handoff=written.get(job.pk),
+            documents=[Source(one, origins[one]) for one in documents.get(job.pk, [])],
+            receives=any(one.recipient_job_id == job.pk for one in handoffs),
+            continues=continued.get(job.before),
+        )
+        for job in jobs
+    }
 
 
-def _documents(handoff: Handoff) -> list[Source]:
+def _documents(handoff: Handoff) -> list[Version]:
     moment = handoff.delivered_at or timezone.now()
     return [
-        _source(Version(handoff.source, document["source"], document["checksum"], moment))
+        Version(handoff.source, document["source"], document["checksum"], moment)
         for document in handoff.documents
     ]
-
-
-def _source(version: Version, reading: Reading | None = None) -> Source:
-    return Source(version, origin_of(version), reading)

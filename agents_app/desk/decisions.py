@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.desk.kinds import YES, kind_of
@@ -24,9 +25,11 @@ class Verdict:
     def __str__(self) -> str:
         decision = self.decision
         if decision.state == Decision.State.WITHDRAWN:
-            return "This was withdrawn and needs no answer any more."
-        start = "Answered" if self.counted else f"Already answered {decision.where}"
-        return f"{start}: {headline(decision.answer)}"
+            return _("This was withdrawn and needs no answer any more.")
+        answer = headline(decision.answer_in_words)
+        if self.counted:
+            return _("Answered: {answer}").format(answer=answer)
+        return _("Already answered {where}: {answer}").format(where=decision.where, answer=answer)
 
 
 def checksum_of(content: object) -> str:
@@ -52,19 +55,23 @@ def decide(
     """Record the owner's answer. The first one wins, and later ones learn what it was."""
     decision = Decision.objects.select_for_update().filter(pk=decision_id).first()
     if decision is None:
-        raise Refusal(f"There is no decision {decision_id}.")
+        raise Refusal(_("There is no decision {number}.").format(number=decision_id))
     kind = kind_of(decision)
     if channel not in kind.channels:
-        raise Refusal(f"This {kind.name} cannot be decided by {channel}.")
+        raise Refusal(
+            _("This {kind} cannot be decided by {channel}.").format(kind=kind.noun, channel=channel)
+        )
     if not decision.is_open:
         return Verdict(decision, counted=False)
     if checksum and checksum.lower() != decision.checksum:
-        raise Refusal("The checksum is not that of what is on the desk. Look at it again.")
+        raise Refusal(_("The checksum is not that of what is on the desk. Look at it again."))
 
-    decision.answer = kind.read_answer(decision, accept_text(answer, "answer"))
+    decision.answer = kind.read_answer(decision, accept_text(answer, _("answer")))
     if kind.needs_checksum and decision.answer == YES and not checksum:
-        raise Refusal(f"A yes to this {kind.name} needs the checksum of what you saw.")
-    decision.note = accept_text(note, "note") if note.strip() else ""
+        raise Refusal(
+            _("A yes to this {kind} needs the checksum of what you saw.").format(kind=kind.noun)
+        )
+    decision.note = accept_text(note, _("note")) if note.strip() else ""
     decision.state = Decision.State.DECIDED
     decision.channel = channel
     decision.decided_at = timezone.now()

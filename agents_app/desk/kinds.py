@@ -1,10 +1,17 @@
 """The registry of kinds of decision."""
 
 from abc import ABC, abstractmethod
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents_app.models import Decision
+from agents_app.models.desk import ANSWERS
 from agents_app.text import Refusal
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 COCKPIT = "cockpit"
 TERMINAL = "terminal"
@@ -15,6 +22,18 @@ VOICE = "voice"
 YES = "yes"
 NO = "no"
 
+_NOUNS = {
+    "question": pgettext_lazy("kind of decision", "question"),
+    "permission": pgettext_lazy("kind of decision", "permission"),
+    "instructions": pgettext_lazy("kind of decision", "instructions"),
+    "handoff": pgettext_lazy("kind of decision", "handoff"),
+    "handoff-text": pgettext_lazy("kind of decision", "handoff-text"),
+    "follow-up": pgettext_lazy("kind of decision", "follow-up"),
+    "approval": pgettext_lazy("kind of decision", "approval"),
+    "second-try": pgettext_lazy("kind of decision", "second-try"),
+    "peer": pgettext_lazy("kind of decision", "peer"),
+}
+
 
 class Kind(ABC):
     """How one kind of decision is shown, who may decide it, and what follows."""
@@ -22,9 +41,14 @@ class Kind(ABC):
     name: str
     template: str
     group_template = ""
-    verb = "needs your decision"
+    verb: "StrOrPromise" = gettext_lazy("needs your decision")
     channels = frozenset({COCKPIT, TERMINAL, CARD})
     needs_checksum = False
+
+    @property
+    def noun(self) -> str:
+        """Its name in the owner's language."""
+        return str(_NOUNS.get(self.name, self.name))
 
     def group(self, decision: Decision) -> object:
         """Decisions for which this is equal stand together on the desk."""
@@ -35,13 +59,18 @@ class Kind(ABC):
 
     def label(self, decision: Decision, answer: str) -> str:
         """What the answer's button says."""
-        return answer.capitalize()
+        return str(ANSWERS.get(answer, answer)).capitalize()
 
     def read_answer(self, decision: Decision, text: str) -> str:
         """The answer as it is recorded."""
         answers = self.answers(decision)
         if text.lower() not in answers:
-            raise Refusal(f"The answer to this {self.name} must be {' or '.join(answers)}.")
+            either = _("or")
+            raise Refusal(
+                _("The answer to this {kind} must be {answers}.").format(
+                    kind=self.noun, answers=f" {either} ".join(answers)
+                )
+            )
         return text.lower()
 
     @abstractmethod

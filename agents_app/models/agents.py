@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 COLOURS = 10
 
@@ -18,10 +19,10 @@ class AgentQuerySet(models.QuerySet["Agent"]):
 class Agent(models.Model):
     """A folder with an agent.json. The row outlives the folder, for the sake of its jobs."""
 
-    folder = models.CharField(max_length=255, unique=True)
-    name = models.CharField(max_length=255)
+    folder = models.CharField(_("folder"), max_length=255, unique=True)
+    name = models.CharField(_("name"), max_length=255)
     aliases = models.JSONField(default=list)
-    role = models.TextField(blank=True)
+    role = models.TextField(_("role"), blank=True)
     dispatcher = models.BooleanField(default=False)
     spokesman = models.BooleanField(default=False)
     board = models.TextField(default="board.md", help_text="Relative to its folder.")
@@ -39,6 +40,10 @@ class Agent(models.Model):
     drill_wanted = models.BooleanField(default=False)
 
     objects = AgentQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("agent")
+        verbose_name_plural = _("agents")
 
     def __str__(self) -> str:
         return self.name

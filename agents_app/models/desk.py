@@ -3,40 +3,63 @@
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.models.agents import Agent
 from agents_app.models.jobs import Job
 from agents_app.text import headline
+
+ANSWERS = {"yes": _("yes"), "no": _("no"), "always": _("always")}
+
+_PLACES = {
+    "cockpit": _("in the cockpit"),
+    "terminal": _("in the terminal"),
+    "card": _("on a card in Teams"),
+    "chat": _("in Teams"),
+    "voice": _("by voice"),
+}
 
 
 class DecisionQuerySet(models.QuerySet["Decision"]):
     def open(self) -> "DecisionQuerySet":
         return self.filter(state=Decision.State.OPEN).order_by("pk")
 
+    def for_cards(self) -> "DecisionQuerySet":
+        """With the row of each one's kind, whichever app keeps it."""
+        rows = [link.name for link in Decision._meta.related_objects if link.one_to_one]
+        return self.select_related("agent", "job", "handoff__recipient", *rows)
+
 
 class Decision(models.Model):
     """The one shape of everything on the desk. A row of its kind holds the particulars."""
 
     class State(models.TextChoices):
-        OPEN = "open"
-        DECIDED = "decided"
-        WITHDRAWN = "withdrawn"
+        OPEN = "open", pgettext_lazy("decision", "Open")
+        DECIDED = "decided", pgettext_lazy("decision", "Decided")
+        WITHDRAWN = "withdrawn", pgettext_lazy("decision", "Withdrawn")
 
     kind = models.CharField(max_length=20)
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="decisions")
+    agent = models.ForeignKey(
+        Agent, models.PROTECT, related_name="decisions", verbose_name=_("agent")
+    )
     job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="decisions")
     title = models.TextField()
     checksum = models.CharField(max_length=64, help_text="SHA-256 of what is being decided.")
-    state = models.CharField(max_length=20, choices=State, default=State.OPEN, db_index=True)
+    state = models.CharField(
+        _("state"), max_length=20, choices=State, default=State.OPEN, db_index=True
+    )
     answer = models.TextField(blank=True)
     note = models.TextField(blank=True, help_text="The owner's words beside a yes or no.")
     channel = models.CharField(max_length=20, blank=True)
-    created_at = models.DateTimeField("asked", default=timezone.now)
-    decided_at = models.DateTimeField("decided", null=True)
+    created_at = models.DateTimeField(_("asked"), default=timezone.now)
+    decided_at = models.DateTimeField(_("decided"), null=True)
 
     objects = DecisionQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("decision")
+        verbose_name_plural = _("decisions")
         constraints = [
             models.CheckConstraint(
                 condition=~models.Q(state="decided") | ~models.Q(answer=""),
@@ -53,8 +76,14 @@ class Decision(models.Model):
     @property
     def where(self) -> str:
         """The channel of its answer, in words."""
-        odd = {"card": "on a card in Teams", "chat": "in Teams", "voice": "by voice"}
-        return odd.get(self.channel, f"in the {self.channel}")
+        return str(_PLACES.get(self.channel, self.channel))
+
+    @property
+    def answer_in_words(self) -> str:
+        """A question's answer is the owner's own text. Any other is one of a few fixed words."""
+        return (
+            self.answer if self.kind == "question" else str(ANSWERS.get(self.answer, self.answer))
+        )
 
     @property
     def is_open(self) -> bool:
@@ -66,6 +95,10 @@ class Question(models.Model):
     text = models.TextField()
     options = models.JSONField(default=list, help_text="Each has a label and a description.")
     multiple = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = _("question")
+        verbose_name_plural = _("questions")
 
     def __str__(self) -> str:
         return headline(self.text)
@@ -79,6 +112,10 @@ class PermissionPrompt(models.Model):
     arguments = models.JSONField()
     domain = models.TextField(blank=True, help_text="Set if the call asks to reach a host.")
     used = models.BooleanField(default=False, help_text="A yes covers one call.")
+
+    class Meta:
+        verbose_name = _("permission prompt")
+        verbose_name_plural = _("permission prompts")
 
     def __str__(self) -> str:
         return self.tool
@@ -95,19 +132,36 @@ class Notice(models.Model):
     files = models.JSONField(default=list)
     trouble = models.BooleanField(default=False, help_text="Fleet reports that something failed.")
     created_at = models.DateTimeField(default=timezone.now)
-    dismissed = models.BooleanField(default=False, db_index=True)
+    dismissed = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["trouble", "id"], condition=models.Q(dismissed=False), name="on_the_desk"
+            )
+        ]
 
     def __str__(self) -> str:
         return headline(self.text)
+
+    @property
+    def title(self) -> str:
+        if self.heading:
+            return self.heading
+        if not self.trouble:
+            return gettext("{agent} lets you know").format(agent=self.agent)
+        if self.job and self.job.state == Job.State.BLOCKED:
+            return gettext("{agent} has hit a brake").format(agent=self.agent)
+        return gettext("{agent}'s job has stopped").format(agent=self.agent)
 
 
 class Hold(models.Model):
     """A reason why no job starts. The row is also the owner's one notice of it."""
 
     class Reason(models.TextChoices):
-        PAUSE = "pause", "The fleet is paused"
-        LOGIN = "login", "Claude Code is not signed in"
-        USAGE = "usage", "The usage limit is reached"
+        PAUSE = "pause", _("The fleet is paused")
+        LOGIN = "login", _("Claude Code is not signed in")
+        USAGE = "usage", _("The usage limit is reached")
 
     reason = models.CharField(max_length=20, choices=Reason, unique=True)
     detail = models.TextField(blank=True)

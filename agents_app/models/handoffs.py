@@ -4,6 +4,8 @@ import uuid
 
 from django.db import models
 from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents_app.models.agents import Agent
 from agents_app.models.desk import Decision
@@ -14,19 +16,23 @@ class Handoff(models.Model):
     """From the proposal to the file. It keeps the rule as the owner saw it when deciding."""
 
     class State(models.TextChoices):
-        PROPOSED = "proposed"
-        DECLINED = "declined"
-        WRITING = "writing", "Being written"
-        IN_REVIEW = "in_review", "Waits for you to read it"
-        DELIVERED = "delivered"
-        NOT_DELIVERED = "not_delivered"
+        PROPOSED = "proposed", pgettext_lazy("handoff", "Proposed")
+        DECLINED = "declined", pgettext_lazy("handoff", "Declined")
+        WRITING = "writing", pgettext_lazy("handoff", "Being written")
+        IN_REVIEW = "in_review", pgettext_lazy("handoff", "Waits for you to read it")
+        DELIVERED = "delivered", pgettext_lazy("handoff", "Delivered")
+        NOT_DELIVERED = "not_delivered", pgettext_lazy("handoff", "Not delivered")
 
     UNDER_WAY = (State.PROPOSED, State.WRITING, State.IN_REVIEW)
 
     decision = models.OneToOneField(Decision, models.CASCADE, primary_key=True)
-    state = models.CharField(max_length=20, choices=State, default=State.PROPOSED, db_index=True)
-    recipient = models.ForeignKey(Agent, models.PROTECT, related_name="+")
-    rule = models.PositiveIntegerField(null=True)
+    state = models.CharField(
+        _("state"), max_length=20, choices=State, default=State.PROPOSED, db_index=True
+    )
+    recipient = models.ForeignKey(
+        Agent, models.PROTECT, related_name="+", verbose_name=_("recipient")
+    )
+    rule = models.PositiveIntegerField(_("rule"), null=True)
     case = models.TextField()
     case_key = models.TextField(db_index=True, help_text="The same for each spelling of the case.")
     case_path = models.TextField(blank=True, help_text="Its case.md in the source's folder.")
@@ -49,6 +55,10 @@ class Handoff(models.Model):
     fault = models.TextField(blank=True, help_text="Why it was not delivered.")
     delivered_at = models.DateTimeField(null=True)
     recipient_job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="receives")
+
+    class Meta:
+        verbose_name = _("handoff")
+        verbose_name_plural = _("handoffs")
 
     def __str__(self) -> str:
         return self.decision.title

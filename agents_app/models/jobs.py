@@ -6,6 +6,8 @@ from decimal import Decimal
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents_app.models.agents import Agent
 from agents_app.text import headline
@@ -34,25 +36,25 @@ class Job(models.Model):
     """One order."""
 
     class State(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        WAITING = "waiting"
-        PARKED = "parked"
-        DONE = "done"
-        BLOCKED = "blocked"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+        QUEUED = "queued", pgettext_lazy("job", "Queued")
+        RUNNING = "running", pgettext_lazy("job", "Running")
+        WAITING = "waiting", pgettext_lazy("job", "Waiting")
+        PARKED = "parked", pgettext_lazy("job", "Parked")
+        DONE = "done", pgettext_lazy("job", "Done")
+        BLOCKED = "blocked", pgettext_lazy("job", "Blocked")
+        FAILED = "failed", pgettext_lazy("job", "Failed")
+        CANCELLED = "cancelled", pgettext_lazy("job", "Cancelled")
 
     class Origin(models.TextChoices):
-        COCKPIT = "cockpit"
-        TERMINAL = "terminal"
-        TEAMS = "teams"
-        VOICE = "voice"
-        HANDOFF = "handoff"
-        INBOX = "inbox"
-        GATE = "gate"
-        PEER = "peer"
-        SCHEDULE = "schedule"
+        COCKPIT = "cockpit", pgettext_lazy("origin", "Cockpit")
+        TERMINAL = "terminal", pgettext_lazy("origin", "Terminal")
+        TEAMS = "teams", pgettext_lazy("origin", "Teams")
+        VOICE = "voice", pgettext_lazy("origin", "Voice")
+        HANDOFF = "handoff", pgettext_lazy("origin", "Handoff")
+        INBOX = "inbox", pgettext_lazy("origin", "Inbox")
+        GATE = "gate", pgettext_lazy("origin", "Gate")
+        PEER = "peer", pgettext_lazy("origin", "Peer")
+        SCHEDULE = "schedule", pgettext_lazy("origin", "Schedule")
 
     OWNER_ORIGINS = (Origin.COCKPIT, Origin.TERMINAL, Origin.TEAMS, Origin.VOICE)
     ACTIVE = (State.RUNNING, State.WAITING)
@@ -62,7 +64,7 @@ class Job(models.Model):
     key = models.UUIDField(
         default=uuid.uuid4, unique=True, help_text="The same key twice is the same order."
     )
-    agent = models.ForeignKey(Agent, models.PROTECT, related_name="jobs")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="jobs", verbose_name=_("agent"))
     routed_to = models.ForeignKey(
         Agent,
         models.PROTECT,
@@ -71,8 +73,8 @@ class Job(models.Model):
         help_text="The dispatcher's choice, until its run has ended.",
     )
     conversation = models.ForeignKey(Conversation, models.PROTECT, null=True, related_name="jobs")
-    origin = models.CharField(max_length=20, choices=Origin)
-    text = models.TextField("order")
+    origin = models.CharField(_("origin"), max_length=20, choices=Origin)
+    text = models.TextField(_("order"))
     title = models.TextField(blank=True, help_text="For lists, where its task would not tell.")
     background = models.TextField(blank=True, help_text="Why Fleet started it, told to the agent.")
     room = models.TextField(
@@ -81,14 +83,16 @@ class Job(models.Model):
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
     hops = models.PositiveIntegerField(default=0, help_text="Jobs since the owner's last act.")
     attachments = models.JSONField(default=list)
-    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    state = models.CharField(
+        _("state"), max_length=20, choices=State, default=State.QUEUED, db_index=True
+    )
     checkpoint = models.TextField(blank=True)
     result = models.TextField(blank=True)
     links = models.JSONField(default=list, help_text="Labels and addresses for its result.")
     crashes = models.PositiveSmallIntegerField(default=0)
     outages = models.PositiveSmallIntegerField(default=0)
     last_event = models.PositiveIntegerField(default=0)
-    created_at = models.DateTimeField("ordered", default=timezone.now)
+    created_at = models.DateTimeField(_("ordered"), default=timezone.now)
     exchanged_at = models.DateTimeField(
         null=True, db_index=True, help_text="The last exchange with the owner."
     )
@@ -96,7 +100,11 @@ class Job(models.Model):
     offered_at = models.DateTimeField(
         null=True, help_text="When a worker was last asked to run it."
     )
-    finished_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        verbose_name = _("job")
+        verbose_name_plural = _("jobs")
 
     def __str__(self) -> str:
         return headline(self.title or self.text)

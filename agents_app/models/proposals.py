@@ -1,6 +1,7 @@
 """An agent's wish to change its own instructions."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.models.desk import Decision
 
@@ -12,6 +13,10 @@ class InstructionProposal(models.Model):
     text = models.TextField()
     diff = models.TextField()
     reason = models.TextField()
+
+    class Meta:
+        verbose_name = _("instruction proposal")
+        verbose_name_plural = _("instruction proposals")
 
     def __str__(self) -> str:
         return self.decision.title

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import pgettext_lazy
 
 from agents_app.models.agents import Agent
 from agents_app.models.jobs import Job
@@ -45,9 +46,9 @@ class Change(models.Model):
     """A file that a run added, changed or deleted."""
 
     class Verb(models.TextChoices):
-        ADDED = "added"
-        CHANGED = "changed"
-        DELETED = "deleted"
+        ADDED = "added", pgettext_lazy("file", "added")
+        CHANGED = "changed", pgettext_lazy("file", "changed")
+        DELETED = "deleted", pgettext_lazy("file", "deleted")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="changes")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
@@ -58,7 +59,7 @@ class Change(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["agent", "path"], name="changes_of_a_file"),
-            models.Index(fields=["agent", "path", "checksum"], name="changes_to_a_version"),
+            models.Index(fields=["checksum"], name="changes_by_content"),
         ]
 
     def __str__(self) -> str:

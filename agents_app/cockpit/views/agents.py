@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from agents_app.cockpit.inbox_rows import inbox_rows
+from agents_app.cockpit.inbox_rows import inbox_rows, sort_inbox
 from agents_app.handoffs.drops import list_inbox
 from agents_app.jobs.crew import refresh_crew
 from agents_app.models import Agent, Job
@@ -35,15 +35,16 @@ def crew(request: HttpRequest) -> HttpResponse:
 
 
 def find_agent(folder: str) -> Agent:
-    refresh_crew()
-    return get_object_or_404(Agent, folder=folder)
+    present = {agent.folder: agent for agent in refresh_crew()}
+    return present.get(folder) or get_object_or_404(Agent, folder=folder)
 
 
 def inbox(request: HttpRequest, folder: str) -> HttpResponse:
     agent = find_agent(folder)
-    rows = Paginator(inbox_rows(agent, list_inbox(agent)), PAGE_SIZE)
-    page = rows.get_page(request.GET.get("page"))
-    return render(request, "agents/inbox.html", {"agent": agent, "page": page})
+    files = Paginator(sort_inbox(agent, list_inbox(agent)), PAGE_SIZE)
+    page = files.get_page(request.GET.get("page"))
+    context = {"agent": agent, "page": page, "rows": inbox_rows(agent, page)}
+    return render(request, "agents/inbox.html", context)
 
 
 def history(request: HttpRequest, folder: str) -> HttpResponse:

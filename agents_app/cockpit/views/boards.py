@@ -1,14 +1,29 @@
 """Each agent's board, and the pipeline across all of them."""
 
+from collections import Counter
+from itertools import groupby
+
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from agents_app.cockpit.views.agents import find_agent
 from agents_app.jobs.crew import refresh_crew
 from agents_app.models import Job
 from agents_app.workspace.boards import read_board
-from agents_app.workspace.pipeline import Item, read_pipeline, urgency_of
+from agents_app.workspace.pipeline import Item, Urgency, read_pipeline, urgency_of
+
+PAGE_SIZE = 100
+HEADINGS = {
+    Urgency.OVERDUE: gettext_lazy("Overdue"),
+    Urgency.TODAY: gettext_lazy("Due today"),
+    Urgency.WEEK: gettext_lazy("Next 7 days"),
+    Urgency.LATER: gettext_lazy("Later"),
+    Urgency.UNDATED: gettext_lazy("No clear date"),
+    Urgency.CLOSED: gettext_lazy("Closed"),
+}
 
 
 def board(request: HttpRequest, folder: str) -> HttpResponse:
@@ -26,4 +41,11 @@ def board(request: HttpRequest, folder: str) -> HttpResponse:
 
 def pipeline(request: HttpRequest) -> HttpResponse:
     found = read_pipeline(refresh_crew(), timezone.localdate())
-    return render(request, "boards/pipeline.html", {"pipeline": found})
+    page = Paginator(found.items, PAGE_SIZE).get_page(request.GET.get("page"))
+    totals = Counter(item.urgency for item in found.items)
+    groups = [
+        (urgency, HEADINGS[urgency], totals[urgency], list(items))
+        for urgency, items in groupby(page, lambda item: item.urgency)
+    ]
+    context = {"pipeline": found, "page": page, "groups": groups}
+    return render(request, "boards/pipeline.html", context)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -14,16 +15,23 @@ from agents_app.handoffs.checks import rule_findings
 from agents_app.models import Decision, Job, Notice
 
 RECENT_JOBS = 8
+PAGE_SIZE = 25
 
 
 def desk(request: HttpRequest) -> HttpResponse:
+    groups = _in_groups(Decision.objects.open().for_cards())
     notices = Notice.objects.filter(dismissed=False).order_by("-trouble", "-pk")
+    places = Paginator(range(len(groups) + notices.count()), PAGE_SIZE)
+    page = places.get_page(request.GET.get("page"))
+    start = (page.number - 1) * PAGE_SIZE
+    first_notice, end = (max(place - len(groups), 0) for place in (start, start + PAGE_SIZE))
     crew = crew_at_work()
     findings = rule_findings([member.agent for member in crew])
     context = {
-        "groups": _in_groups(Decision.objects.open().select_related("agent", "job")),
+        "groups": groups[start : start + PAGE_SIZE],
+        "page": page,
         "faults": [finding for finding in findings if finding.level == "error"],
-        "notices": notices.select_related("agent", "job"),
+        "notices": notices.select_related("agent", "job")[first_notice:end],
         "crew": crew,
         "jobs": Job.objects.select_related("agent").order_by("-pk")[:RECENT_JOBS],
     }

@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 
 from agents_app.cockpit.replies import action, say
 from agents_app.desk.decisions import decide
@@ -21,7 +22,9 @@ def accept_all(request: HttpRequest) -> HttpResponse:
         kind=HANDOFF, checksum__in=request.POST.getlist("checksum")
     )
     verdicts = [decide(one.pk, YES, channel=COCKPIT, checksum=one.checksum) for one in shown]
-    return say(f"Accepted: {len(verdicts)}.") if verdicts else say("Already decided.", status=409)
+    if not verdicts:
+        return say(_("Already decided."), status=409)
+    return say(_("Accepted: {count}.").format(count=len(verdicts)))
 
 
 @action

@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.cockpit.replies import action, go_to, say
 from agents_app.cockpit.story import read_story
@@ -47,7 +48,7 @@ def message(request: HttpRequest, pk: int) -> HttpResponse:
     if taker.pk != pk:
         return go_to(request, taker.get_absolute_url())
     if taker.state in (Job.State.WAITING, Job.State.PARKED):
-        return say(f"{taker.agent} reads this once you have answered.")
+        return say(_("{agent} reads this once you have answered.").format(agent=taker.agent))
     return say()
 
 

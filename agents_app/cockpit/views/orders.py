@@ -4,6 +4,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents_app.cockpit.replies import action, go_to
@@ -23,7 +24,7 @@ class OrderForm(forms.Form):
 def submit_order(request: HttpRequest) -> HttpResponse:
     form = OrderForm(request.POST)
     if not form.is_valid():
-        raise Refusal("This page is out of date. Copy your order and load it again.")
+        raise Refusal(_("This page is out of date. Copy your order and load it again."))
     job = place_order(
         request.POST.get("text", ""),
         origin=Job.Origin.COCKPIT,

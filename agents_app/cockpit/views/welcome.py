@@ -10,6 +10,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.cockpit.invitation import dismiss_invitation
 from agents_app.cockpit.replies import action, say
@@ -28,9 +30,9 @@ LISTED_FILES = 200
 
 
 @cache
-def _time_zones() -> list[tuple[str, str]]:
+def _time_zones() -> list[tuple[str, Any]]:
     zones = sorted(available_timezones() - {"localtime", "Factory"})
-    return [("", "Choose one"), *((zone, zone.replace("_", " ")) for zone in zones)]
+    return [("", gettext_lazy("Choose one")), *((zone, zone.replace("_", " ")) for zone in zones)]
 
 
 class LineField(forms.CharField):
@@ -39,19 +41,28 @@ class LineField(forms.CharField):
 
 
 class ProfileForm(forms.Form):
-    name = LineField(label="Your name", max_length=200)
-    company = LineField(required=False, max_length=200)
+    name = LineField(label=gettext_lazy("Your name"), max_length=200)
+    company = LineField(label=gettext_lazy("Company"), required=False, max_length=200)
     language = LineField(
-        required=False, max_length=200, help_text="The one you mostly work in, such as German."
+        label=gettext_lazy("Language"),
+        required=False,
+        max_length=200,
+        help_text=gettext_lazy("The one you mostly work in, such as German."),
     )
-    time_zone = forms.ChoiceField(choices=_time_zones, help_text="For deadlines and “tomorrow”.")
+    time_zone = forms.ChoiceField(
+        label=gettext_lazy("Time zone"),
+        choices=_time_zones,
+        help_text=gettext_lazy("For deadlines and “tomorrow”."),
+    )
     voice = forms.CharField(
-        label="Writing voice",
+        label=gettext_lazy("Writing voice"),
         required=False,
         max_length=4000,
         widget=forms.Textarea({"rows": 4}),
-        help_text="How drafts in your name should sound: formal or not, long or short, "
-        "how you greet and sign, words you never use.",
+        help_text=gettext_lazy(
+            "How drafts in your name should sound: formal or not, long or short, "
+            "how you greet and sign, words you never use."
+        ),
     )
     version = forms.CharField(widget=forms.HiddenInput)
 
@@ -60,13 +71,15 @@ class ProfileForm(forms.Form):
         if settings.FLEET_TIME_ZONE:
             self.initial["time_zone"] = settings.FLEET_TIME_ZONE
             self.fields["time_zone"].disabled = True
-            self.fields["time_zone"].help_text = "FLEET_TIME_ZONE is set, and wins over this page."
+            self.fields["time_zone"].help_text = _(
+                "FLEET_TIME_ZONE is set, and wins over this page."
+            )
 
 
 def welcome(request: HttpRequest) -> HttpResponse:
     if "dismiss" in request.POST:
         dismiss_invitation()
-        return say("Your profile and the library stay under Settings.")
+        return say(_("Your profile and the library stay under Settings."))
 
     version, profile, fault = version_of([house_rules_path()]), Profile(), ""
     try:
@@ -101,4 +114,4 @@ def welcome(request: HttpRequest) -> HttpResponse:
 @action
 def library(request: HttpRequest) -> HttpResponse:
     names = shelf.add_to_library(request.FILES.getlist("files"))
-    return say(f"Added to the library: {', '.join(names)}")
+    return say(_("Added to the library: {names}").format(names=", ".join(names)))

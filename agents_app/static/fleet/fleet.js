@@ -3,6 +3,12 @@
 
 const byId = (id) => document.getElementById(id);
 const on = (name, handler) => document.addEventListener(name, handler);
+const language = document.documentElement.lang;
+
+// The page brings the script's words in its own language.
+function words(name, values = {}) {
+  return byId("words").dataset[name].replace(/\{(\w+)\}/g, (_, key) => values[key].toLocaleString(language));
+}
 
 // Live regions. A child is replaced only if the server now renders it differently, so that
 // focus, scroll position and half-typed text in all the others stay as they are.
@@ -36,6 +42,7 @@ function refreshRegions(html) {
     if (fresh) reconcile(region, fresh);
   }
   showCountInTitle();
+  document.dispatchEvent(new Event("fleet:refreshed"));
 }
 
 function showCountInTitle() {
@@ -86,14 +93,14 @@ on("htmx:configRequest", (event) => {
 on("htmx:beforeOnLoad", (event) => {
   const { xhr, elt: source, requestConfig } = event.detail;
   const isText = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  if (xhr.getResponseHeader("HX-Redirect")) return;
+  if (xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh")) return;
   if (source.id === "live") {
     event.preventDefault();
     noteScrollPosition();
     if (xhr.status === 200) refreshRegions(xhr.responseText);
     afterUpdate();
   } else if (xhr.status >= 400) {
-    toast(isText ? xhr.responseText : `That did not work (${xhr.statusText}).`, "failed");
+    toast(isText ? xhr.responseText : words("failed", { cause: xhr.status }), "failed");
   } else if (requestConfig.verb === "post" && isText) {
     event.preventDefault();
     source.reset?.();
@@ -103,12 +110,13 @@ on("htmx:beforeOnLoad", (event) => {
 });
 
 on("htmx:sendError", (event) => {
-  if (event.target.matches("form, button")) toast("Fleet is not running. Nothing was sent.", "failed");
+  if (event.target.matches("form, button")) toast(words("notRunning"), "failed");
 });
 
 let toastTimer;
 
 function toast(text, style = "") {
+  if (!byId("toast")) return; // A page without the header.
   Object.assign(byId("toast"), { textContent: text, className: style, hidden: !text });
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (byId("toast").hidden = true), style ? 10000 : 4000);
@@ -126,6 +134,15 @@ on("keydown", (event) => {
   }
 });
 
+// Shift is left free: a German keyboard needs it for the slash.
+on("keydown", (event) => {
+  const isTyping = event.target.matches("input, textarea, select");
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || isTyping || !byId("header-search")) return;
+  event.preventDefault();
+  byId("header-search").focus();
+  byId("header-search").select();
+});
+
 on("click", (event) => {
   if (!event.target.matches("[data-example]")) return;
   byId("order-text").value = event.target.textContent;
@@ -138,18 +155,18 @@ on("change", ({ target }) => {
   const bytes = [...target.files].reduce((sum, file) => sum + file.size, 0);
   if (target.files.length > maxFiles || bytes > maxBytes) {
     target.value = "";
-    toast(`The limit is ${maxFiles} files and ${maxBytes / 1e6} MB an order.`, "failed");
+    toast(words("tooMuch", { files: maxFiles, megabytes: maxBytes / 1e6 }), "failed");
   }
-  byId("attached").textContent = [...target.files].map((file) => file.name).join(", ") || "Attach files";
+  byId("attached").textContent = [...target.files].map((file) => file.name).join(", ") || words("attach");
 });
 
 // Times and navigation.
 
-const relative = new Intl.RelativeTimeFormat(document.documentElement.lang, { numeric: "auto" });
+const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
 
 function inWords(seconds) {
   const size = Math.abs(seconds);
-  if (size < 45) return seconds > 5 ? relative.format(Math.round(seconds), "second") : "just now";
+  if (size < 45) return seconds > 5 ? relative.format(Math.round(seconds), "second") : words("justNow");
   if (size < 3600) return relative.format(Math.round(seconds / 60), "minute");
   if (size < 86400) return relative.format(Math.round(seconds / 3600), "hour");
   return size < 7 * 86400 ? relative.format(Math.round(seconds / 86400), "day") : null;
@@ -157,8 +174,8 @@ function inWords(seconds) {
 
 function showRelativeTimes() {
   for (const time of document.querySelectorAll("time[title]")) {
-    const words = inWords((Date.parse(time.dateTime) - Date.now()) / 1000) ?? time.title;
-    if (time.textContent !== words) time.textContent = words;
+    const text = inWords((Date.parse(time.dateTime) - Date.now()) / 1000) ?? time.title;
+    if (time.textContent !== text) time.textContent = text;
   }
 }
 
@@ -170,6 +187,8 @@ function markCurrentLink(nav) {
   };
   const [best] = [...nav.querySelectorAll("a")].sort((one, other) => fit(other) - fit(one));
   if (fit(best) && !nav.querySelector("[aria-current]")) best.setAttribute("aria-current", "page");
+  const current = nav.querySelector("[aria-current]");
+  if (current) nav.scrollLeft = current.getBoundingClientRect().right - nav.getBoundingClientRect().right + 40;
 }
 
 document.querySelectorAll("[data-live] > *").forEach(remember);
