@@ -26,7 +26,7 @@ def run_chaos(fleet, *, seed, orders, pause):
         fleet.environment |= {"FLEET_PARK_AFTER_SECONDS": "1.5", "FLEET_CONVERSATION_SECONDS": "0"}
         fleet.json("agents")
         hire_crew(fleet)
-        fleet.up()
+        fleet.up().web.get("/")
         owner = Owner(fleet, bus, teams, Random(seed), orders)
         mayhem = Mayhem(fleet, Random(seed), pause=pause)
         mayhem.start()

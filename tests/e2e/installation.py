@@ -90,7 +90,7 @@ class Installation:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.model = Model()
-        self.supervisor = None
+        self.supervisor = self._web = None
         tools = {str(Path(found).parent) for found in map(shutil.which, ["git", "bwrap"]) if found}
         self.environment = {
             "PATH": ":".join([*sorted(tools), "/usr/bin", "/bin"]),
@@ -154,7 +154,8 @@ class Installation:
         wait_for(lambda: "/sign-in/" in self.said or self.supervisor.poll() is not None, 90)
         assert self.supervisor.poll() is None, self.said
         self.link = re.search(r"http://\S+/sign-in/\S+", self.said)[0]
-        self._web = None
+        if "--demo" in arguments:
+            self._web = None  # In any other home, a sign-in outlasts a restart.
         return self
 
     def stop(self, number=signal.SIGINT):
