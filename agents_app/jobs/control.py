@@ -2,11 +2,13 @@
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.desk.decisions import withdraw
 from agents_app.desk.notices import dismiss
 from agents_app.jobs.asking import unanswered
+from agents_app.jobs.budget_alerts import end_alerts, standing
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import record, remark
 from agents_app.jobs.orders import place_order
@@ -37,9 +39,14 @@ def cancel_job(job_id: int) -> Job:
     if move(job, Job.UNFINISHED, Job.State.CANCELLED, routed_to=None):
         ask_to_stop(job.runs.all(), Run.Outcome.CANCELLED)
         withdraw(unanswered(job))
-        remark(job, "You cancelled this job.")
+        end_alerts(standing().filter(tally__job=job))
+        remark(job, _("You cancelled this job."))
     elif job.state != Job.State.CANCELLED:
-        raise Refusal(f"Job {job_id} is already {job.state}.")
+        raise Refusal(
+            _("Job {job_id} is already {state}.").format(
+                job_id=job_id, state=job.get_state_display().lower()
+            )
+        )
     return job
 
 
@@ -49,9 +56,13 @@ def retry_job(job_id: int) -> Job:
     job = lock_job(job_id)
     fresh = {"result": "", "crashes": 0, "outages": 0, "hops": 0, "not_before": None}
     if not move(job, Job.RETRYABLE, Job.State.QUEUED, **fresh):
-        raise Refusal(f"Job {job_id} is {job.state}, so there is nothing to retry.")
+        raise Refusal(
+            _("Job {job_id} is {state}, so there is nothing to retry.").format(
+                job_id=job_id, state=job.get_state_display().lower()
+            )
+        )
     dismiss(job.notices.filter(trouble=True))
-    remark(job, "You started this job again.")
+    remark(job, _("You started this job again."))
     dispatch()
     return job
 

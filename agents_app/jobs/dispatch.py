@@ -8,11 +8,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents_app import clusters, locks
+from agents_app.jobs.budget_alerts import review_unannounced
+from agents_app.jobs.gauges import Gauges
 from agents_app.jobs.holds import note_attempt
 from agents_app.jobs.routing import conversation_for
 from agents_app.jobs.slots import Plan, plan_slots
 from agents_app.jobs.states import ask_to_stop, move
 from agents_app.models import Hold, Job, Run
+from agents_app.workspace.documents import BrokenFile
 
 OFFER_SECONDS = 3
 
@@ -28,6 +31,7 @@ def dispatch() -> None:
                 offer(job)
     if plan.park:
         ask_to_stop(Run.objects.filter(pk__in=[run.pk for run in plan.park]), Run.Outcome.PARKED)
+    review_unannounced(plan.over_budget)
 
 
 def offer(job: Job) -> None:
@@ -56,12 +60,28 @@ def claim(job_id: int) -> tuple[Run, IO[str]] | None:
 
 
 def _plan(now: datetime) -> Plan:
-    waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("-pk")
-    rows = waiting.values_list("pk", "agent", "room")
-    next_of_each = {(agent, room): pk for pk, agent, room in rows}
-    if not next_of_each:
+    queued = _candidates()
+    if not queued:
         return Plan()
-    firsts = Job.objects.filter(pk__in=next_of_each.values()).order_by("pk")
-    queued = list(firsts.select_related("agent"))
     runs = list(Run.objects.open().select_related("job").only("agent", "stop_as", "job__state"))
-    return plan_slots(queued, runs, list(Hold.objects.all()), settings.FLEET_SLOTS, now)
+    try:
+        gauges = Gauges(runs)
+    except BrokenFile:
+        return Plan()
+    over_budget = [(job, gauge) for job in queued for gauge in gauges.holding(job)]
+    held = {job for job, _ in over_budget}
+    free = [job for job in queued if job not in held]
+    plan = plan_slots(free, runs, list(Hold.objects.all()), settings.FLEET_SLOTS, now)
+    plan.over_budget = over_budget
+    return plan
+
+
+def _candidates() -> list[Job]:
+    """Each agent's next new job, and all that have run before: their own budget may hold those."""
+    waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("-pk")
+    rows = waiting.values_list("pk", "agent", "room", "tally")
+    next_of_each = {(agent, room, tally): pk for pk, agent, room, tally in rows}
+    if not next_of_each:
+        return []
+    firsts = Job.objects.filter(pk__in=next_of_each.values()).order_by("pk")
+    return list(firsts.select_related("agent", "tally"))

@@ -8,7 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.brakes.litter import clear_placeholders
@@ -16,11 +18,14 @@ from agents_app.desk.decisions import withdraw
 from agents_app.desk.notices import post_notice
 from agents_app.desk.notifiers import notifiers
 from agents_app.jobs.asking import unanswered
+from agents_app.jobs.budget_alerts import review_job
 from agents_app.jobs.crew import note_rejection
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import keep_draft, record, remark
+from agents_app.jobs.gauges import why_over_budget
 from agents_app.jobs.holds import back_off, hold_queue
 from agents_app.jobs.links import with_links
+from agents_app.jobs.spending import book
 from agents_app.jobs.states import lock_job, move, note_exchange
 from agents_app.models import Change, Conversation, Event, Hold, Job, Run
 from agents_app.text import Refusal, headline
@@ -57,6 +62,7 @@ def finish_run(run: Run, ending: Ending) -> None:
         keep_draft(job)
         if job.state in Job.ACTIVE:
             _settle(job, ending)
+        review_job(job.pk)
         dispatch()
         doorbell.refresh_pages()
     locks.lock_path(run.lock_name).unlink(missing_ok=True)
@@ -74,7 +80,9 @@ def _commit_folder(run: Run) -> list[Change]:
         )
     except (GitError, OSError) as error:
         logger.exception("%s could not be committed", run)
-        text = f"The files are in place, but git could not commit them: {error}"
+        text = _("The files are in place, but git could not commit them: {error}").format(
+            error=error
+        )
         remark(run.job, text)
         post_notice(run.agent, run.job, text)
         return []
@@ -104,12 +112,15 @@ def _predates(run: Run, path: str) -> bool:
 
 
 def _close(run: Run, job: Job, ending: Ending) -> None:
+    """A run without a result keeps what was booked while it ran."""
+    cost = Decimal(0)
     if ending.session_cost is not None and job.conversation:
-        run.cost = max(ending.session_cost - job.conversation.session_cost, Decimal(0))
+        cost = ending.session_cost - job.conversation.session_cost
         job.conversation.session_cost = ending.session_cost
         job.conversation.save(update_fields=["session_cost"])
-    run.outcome, run.tokens, run.ended_at = ending.outcome, ending.tokens, timezone.now()
-    run.save(update_fields=["outcome", "tokens", "cost", "commit", "ended_at"])
+    book(run, cost, ending.tokens, ended_as=ending.outcome)
+    run.outcome, run.ended_at = ending.outcome, timezone.now()
+    run.save(update_fields=["outcome", "commit", "ended_at"])
 
 
 def _settle(job: Job, ending: Ending) -> None:
@@ -121,7 +132,7 @@ def _settle(job: Job, ending: Ending) -> None:
         _fail(job, ending.text, Job.State.BLOCKED)
     elif unanswered(job).exists():
         move(job, Job.ACTIVE, Job.State.PARKED)
-        remark(job, "Parked until you answer. The process has ended and its slot is free.")
+        remark(job, _("Parked until you answer. The process has ended and its slot is free."))
     elif ending.outcome == Outcome.DONE and not job.messages.filter(handed_over=False).exists():
         move(job, Job.ACTIVE, Job.State.DONE, result=with_links(ending.text, job))
         if job.links:
@@ -136,29 +147,36 @@ def _settle(job: Job, ending: Ending) -> None:
 def _go_on(job: Job, ending: Ending) -> None:
     match ending.outcome:
         case Outcome.CRASHED if job.crashes >= MAX_RESUMES:
-            _fail(job, f"The process died {job.crashes + 1} times, so Fleet gave up. {ending.text}")
+            cause = _("The process died {count} times, so Fleet gave up. {text}")
+            _fail(job, cause.format(count=job.crashes + 1, text=ending.text))
         case Outcome.CRASHED:
-            _requeue(job, "The process died. Fleet resumes the job.", crashes=job.crashes + 1)
+            _requeue(job, _("The process died. Fleet resumes the job."), crashes=job.crashes + 1)
         case Outcome.SESSION_LOST:
             Conversation.objects.filter(jobs=job).update(session_id=uuid.uuid4())
             _requeue(job)
         case Outcome.OUTAGE if job.outages >= MAX_OUTAGES:
-            _fail(job, f"The model's service failed {job.outages + 1} times. {ending.text}")
+            cause = _("The model's service failed {count} times. {text}")
+            _fail(job, cause.format(count=job.outages + 1, text=ending.text))
         case Outcome.OUTAGE:
             not_before = timezone.now() + back_off(job.outages)
-            words = "The model's service is overloaded or out of reach. Fleet tries again."
+            words = _("The model's service is overloaded or out of reach. Fleet tries again.")
             _requeue(job, words, outages=job.outages + 1, not_before=not_before)
         case Outcome.NO_LOGIN:
             hold_queue(Hold.Reason.LOGIN, ending.text)
-            _requeue(job, "Held until Claude Code is signed in.")
+            _requeue(job, _("Held until Claude Code is signed in."))
         case Outcome.USAGE_LIMIT:
             hold_queue(Hold.Reason.USAGE, ending.text, ending.until)
-            _requeue(job, "Held until the usage limit has passed.")
+            _requeue(job, _("Held until the usage limit has passed."))
         case Outcome.BAD_SETTINGS:
             note_rejection(job.agent, ending.text)
-            _requeue(job, f"Held until this is mended: {ending.text}")
+            _requeue(job, _("Held until this is mended: {text}").format(text=ending.text))
+        case Outcome.OVER_BUDGET:
+            _requeue(job)
+            if reason := why_over_budget(job):
+                remark(job, reason, link=reverse("budgets"))
         case Outcome.INTERRUPTED:
-            _requeue(job, "Interrupted, because Fleet was paused or stopped. The job will go on.")
+            words = _("Interrupted, because Fleet was paused or stopped. The job will go on.")
+            _requeue(job, words)
         case _:
             _requeue(job)
 
@@ -172,7 +190,9 @@ def _requeue(job: Job, words: str = "", **fields: Any) -> None:
 def _pass_on(job: Job) -> None:
     withdraw(unanswered(job))
     job.messages.update(handed_over=False)
-    words = f"{job.agent} passed this to {job.routed_to}."
+    words = _("{agent} passed this to {routed_to}.").format(
+        agent=job.agent, routed_to=job.routed_to
+    )
     _requeue(job, words, agent=job.routed_to, routed_to=None, conversation=None, checkpoint="")
 
 

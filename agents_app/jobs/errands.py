@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.desk.notices import post_notice
@@ -49,10 +50,10 @@ def start_errand(
 
 
 def _end_chain(job: Job) -> None:
-    cause = (
-        f"{settings.FLEET_MAX_HOPS} jobs have started one another without a word from you, "
-        "so Fleet did not start this one."
-    )
+    cause = _(
+        "{limit} jobs have started one another without a word from you, so Fleet "
+        "did not start this one."
+    ).format(limit=settings.FLEET_MAX_HOPS)
     move(job, [Job.State.QUEUED], Job.State.BLOCKED, result=cause)
     remark(job, cause)
     post_notice(job.agent, job, cause, trouble=True)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.models import Hold, Run
@@ -18,7 +19,7 @@ def back_off(attempts: int) -> timedelta:
 
 @transaction.atomic
 def hold_queue(reason: Hold.Reason, detail: str, until: datetime | None = None) -> None:
-    hold, _ = Hold.objects.get_or_create(reason=reason)
+    hold, _created = Hold.objects.get_or_create(reason=reason)
     now = timezone.now()
     hold.retry_at = until if until and until > now else now + back_off(hold.attempts)
     hold.detail = detail
@@ -51,5 +52,7 @@ def check_sign_in() -> SignIn:
         Hold.objects.filter(reason=Hold.Reason.LOGIN).delete()
         doorbell.refresh_pages()
     else:
-        hold_queue(Hold.Reason.LOGIN, f"It has {sign_in.description}.")
+        hold_queue(
+            Hold.Reason.LOGIN, _("It has {description}.").format(description=sign_in.description)
+        )
     return sign_in

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
+from agents_app.jobs.gauges import Gauge, why_over_budget
 from agents_app.models import Hold, Job, Run
 
 
@@ -13,6 +15,7 @@ from agents_app.models import Hold, Job, Run
 class Plan:
     start: list[Job] = field(default_factory=list)
     park: list[Run] = field(default_factory=list)
+    over_budget: list[tuple[Job, Gauge]] = field(default_factory=list)
 
 
 def plan_slots(
@@ -60,13 +63,17 @@ def why_held(job: Job, holds: Sequence[Hold], now: datetime) -> str:
     if holds:
         return f"{holds[0]}."
     if not job.agent.present:
-        return f"The folder {job.agent.folder}/ is gone or has no agent.json."
+        return _("The folder {folder}/ is gone or has no agent.json.").format(
+            folder=job.agent.folder
+        )
     if job.agent.broken:
         return str(job.agent.problems[0])
     if job.room and settings.FLEET_SLOTS < 2:
-        return "A peer's job never takes the last slot, so FLEET_SLOTS must be at least 2."
+        return _("A peer's job never takes the last slot, so FLEET_SLOTS must be at least 2.")
+    if reason := why_over_budget(job):
+        return reason
     if job.not_before and job.not_before > now:
-        return "The model's service is not answering. Fleet tries again shortly."
+        return _("The model's service is not answering. Fleet tries again shortly.")
     return ""
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.models import Job, Run
@@ -15,7 +16,7 @@ def lock_job(job_id: int) -> Job:
     """The job as it is now, safe from other writers until the transaction ends."""
     job = Job.objects.select_for_update().filter(pk=job_id).first()
     if job is None:
-        raise Refusal(f"There is no job {job_id}.")
+        raise Refusal(_("There is no job {job_id}.").format(job_id=job_id))
     return job
 
 

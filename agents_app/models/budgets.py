@@ -1,7 +1,55 @@
-"""What has been said about budgets."""
+"""What has been used of each budget, and what has been said about it."""
+
+from decimal import Decimal
 
 from django.db import models
 
+from agents_app.models.agents import Agent
+from agents_app.models.desk import Decision
+from agents_app.models.jobs import Job
+
+
+class Tally(models.Model):
+    """The use of one budget: a job's, an agent's on a day, or with a day alone the fleet's."""
+
+    job = models.OneToOneField(Job, models.CASCADE, null=True)
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="+", db_index=False)
+    day = models.DateField(null=True, help_text="In the owner's time zone.")
+    cost_usd = models.DecimalField(max_digits=14, decimal_places=6, default=Decimal(0))
+    tokens = models.PositiveBigIntegerField(default=0)
+    runs = models.PositiveIntegerField(default=0, help_text="Those that have ended.")
+    lifted_at = models.JSONField(
+        default=dict, help_text="The use at the latest lift, from which the limits count anew."
+    )
+    warned = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["day", "agent"], name="one_tally_an_agents_day"),
+            models.UniqueConstraint(
+                fields=["day"], condition=models.Q(agent=None), name="one_tally_a_fleets_day"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Tally {self.pk}"
+
+    @property
+    def scope(self) -> str:
+        if self.job_id:
+            return "job"
+        return "agent" if self.agent_id else "fleet"
+
 
 class BudgetAlert(models.Model):
-    pass
+    """Tells the owner of a hold. The hold itself follows from the tally and the limits."""
+
+    decision = models.OneToOneField(Decision, models.CASCADE)
+    tally = models.ForeignKey(Tally, models.CASCADE, related_name="alerts")
+    text = models.TextField()
+    standing = models.BooleanField(
+        default=True, db_index=True, help_text="It outlasts a no, so that Fleet asks only once."
+    )
+
+    def __str__(self) -> str:
+        return self.text

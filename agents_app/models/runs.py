@@ -32,6 +32,7 @@ class Run(models.Model):
         NO_LOGIN = "no_login"
         USAGE_LIMIT = "usage_limit"
         OUTAGE = "outage"
+        OVER_BUDGET = "over_budget"
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="runs")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="runs")

@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.brakes.guard import OUTSIDE, allows_domain, domain_of, reads_outside
@@ -19,6 +21,7 @@ from agents_app.jobs.permissions import ask_permission, use_permission
 from agents_app.jobs.questions import ask_question
 from agents_app.models import Decision, Run
 from agents_app.runner import prompts
+from agents_app.runner.meter import Meter
 from agents_app.runner.opening import mark_handed_over, open_run, read_additions
 from agents_app.runner.outcomes import Evidence
 from agents_app.runner.readings import Readings
@@ -43,7 +46,8 @@ class Attendant:
         self._calls: dict[str, ToolCall] = {}
         self._run = run
         self._job = run.job
-        self._session = Session(launch, self)
+        self._session = Session(launch, self, self._keep_to_budget)
+        self._meter = Meter(run, self._session.read_totals)
         self._recorder = Recorder(run.job)
         self._readings = Readings(run)
         self._evidence = Evidence()
@@ -55,6 +59,7 @@ class Attendant:
             async with asyncio.TaskGroup() as group:
                 watchers = [
                     self._recorder.keep_writing(),
+                    self._meter.keep_reading(),
                     self._watch_owner(),
                     self._watch_silence(),
                 ]
@@ -67,18 +72,21 @@ class Attendant:
         await self._recorder.flush()
         await self._readings.flush()
         await sync_to_async(self._note_model_answer)()
-        return self._evidence.ending(
+        ending = self._evidence.ending(
             complete=self._session.complete,
             stop=self._stop,
             last_words=self._session.process.last_words,
         )
+        return replace(ending, tokens=self._meter.tokens)
 
     async def open(self) -> Opening:
+        await sync_to_async(self._meter.start)(self._launch, self._limits.site.transcripts)
         return await sync_to_async(open_run)(self._run, self._limits, self._launch)
 
     def observe(self, event: StreamEvent) -> None:
         self._recorder.add(event)
         self._evidence.add(event)
+        self._meter.add(event)
         if isinstance(event, ToolCall):
             self._calls[event.id] = event
         elif isinstance(event, ToolOutput):
@@ -147,6 +155,11 @@ class Attendant:
         texts = [one["question"] for one in questions]
         return {**arguments, "answers": dict(zip(texts, answers, strict=True))}
 
+    async def _keep_to_budget(self) -> None:
+        if not await self._meter.allows_request() and self._stop is None:
+            self._stop = Ending(Run.Outcome.OVER_BUDGET)
+            self._session.halt(prompts.STOPPED)
+
     async def _watch_owner(self) -> None:
         with doorbell.listening(doorbell.RUNS) as bell:
             while True:
@@ -181,8 +194,8 @@ class Attendant:
             silent_for += min(time.monotonic() - began, 2 * TICK_SECONDS)
             if self._waiting.occupants or frames != self._session.frames:
                 silent_for, frames = 0.0, self._session.frames
-        cause = f"Claude Code was silent for {silent_for:.0f} seconds, so Fleet stopped it."
-        await self._interrupt(Ending(Run.Outcome.FAILED, cause))
+        cause = _("Claude Code was silent for {seconds} seconds, so Fleet stopped it.")
+        await self._interrupt(Ending(Run.Outcome.FAILED, cause.format(seconds=round(silent_for))))
 
     async def _interrupt(self, ending: Ending) -> None:
         self._stop = ending

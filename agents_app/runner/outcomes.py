@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.utils.translation import gettext as _
+
 from agents_app.jobs.endings import Ending
 from agents_app.models import Run
 from agents_app.runner.recorder import MAX_TEXT
@@ -21,14 +23,12 @@ class Evidence:
     result: stream.Result | None = None
     fault: str = ""
     resets_at: datetime | None = None
-    tokens: int = 0
     model_answered: bool = False
 
     def add(self, event: stream.StreamEvent) -> None:
         match event:
             case stream.Result():
                 self.result = event
-                self.tokens += event.tokens
             case stream.ApiFault(name):
                 self.fault = name
             case stream.LimitReached(resets_at):
@@ -50,21 +50,23 @@ class Evidence:
             outcome, text = self._failure(result)
         else:
             outcome, text = Outcome.CRASHED, last_words
-        cost = result.session_cost if result else None
-        return Ending(outcome, clip(text, MAX_TEXT), self.resets_at, cost, self.tokens)
+        cost = result.totals.cost if result else None
+        return Ending(outcome, clip(text, MAX_TEXT), self.resets_at, cost)
 
     def _failure(self, result: stream.Result) -> tuple[Outcome, str]:
         """An API error comes with the subtype "success", so the subtype is never asked."""
         status = result.http_status
         if result.reason == "hook_stopped":
-            return Outcome.FAILED, f"One of the agent's hooks stopped the run. {result.text}"
+            cause = _("One of the agent's hooks stopped the run. {text}")
+            return Outcome.FAILED, cause.format(text=result.text)
         if self.fault == "authentication_failed" or status == 401:
             return Outcome.NO_LOGIN, result.text
         if self.fault in ("rate_limit", "billing_error") or status in (402, 429):
             return Outcome.USAGE_LIMIT, result.text
         if result.reason == "api_error" and self._is_passing(status):
             return Outcome.OUTAGE, result.text
-        return Outcome.FAILED, result.text or f"Claude Code stopped early ({result.reason})."
+        cause = _("Claude Code stopped early ({reason}).").format(reason=result.reason)
+        return Outcome.FAILED, result.text or cause
 
     def _is_passing(self, status: int | None) -> bool:
         if status is None:

@@ -3,6 +3,7 @@
 import asyncio
 
 from asgiref.sync import sync_to_async
+from django.utils.translation import gettext as _
 
 from agents_app.jobs.calls import argument_lines, describe_call
 from agents_app.jobs.events import record_all
@@ -60,6 +61,8 @@ class Recorder:
                 about = {"call": call_id, "failed": failed}
                 return Event(kind=Event.Kind.OUTPUT, text=clip(text, MAX_DETAIL), data=about)
             case stream.Started(servers) if servers:
-                text = f"These MCP servers did not start: {', '.join(servers)}."
+                text = _("These MCP servers did not start: {servers}.").format(
+                    servers=", ".join(servers)
+                )
                 return Event(kind=Event.Kind.REMARK, text=text)
         return None

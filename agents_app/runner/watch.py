@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agents_app.brakes.guard import OUTSIDE, rule_that_denies
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.own_settings import LOCAL_SETTINGS
@@ -16,8 +18,10 @@ from agents_app.workspace.documents import BrokenFile, read_json
 def describe_hit(limits: Limits, agent: Agent, call: ToolCall, words: str = OUTSIDE) -> str:
     """What was tried and what held. `words` serve if no rule can be named."""
     rule = rule_that_denies(limits, call)
-    held = f"The rule {rule} held." if rule else clip(words, 500)
-    return f"Blocked: {describe_call(call.tool, call.arguments, agent)}\n{held}"
+    held = _("The rule {rule} held.").format(rule=rule) if rule else clip(words, 500)
+    return _("Blocked: {call}\n{held}").format(
+        call=describe_call(call.tool, call.arguments, agent), held=held
+    )
 
 
 def describe_dropped_settings(agent: Agent, faults: Sequence[SettingsFault]) -> BrokenFile:
@@ -26,5 +30,7 @@ def describe_dropped_settings(agent: Agent, faults: Sequence[SettingsFault]) -> 
     is_file = fault.file.endswith("settings.json") and Path(fault.file).is_file()
     path = Path(fault.file) if is_file else agent.path / LOCAL_SETTINGS
     document = read_json(path, f"{path.parent.parent.name}/.claude/{path.name}")
-    cause = f'"{fault.key}": {fault.message}. Claude Code would drop the whole file.'
+    cause = _('"{key}": {message}. Claude Code would drop the whole file.').format(
+        key=fault.key, message=fault.message
+    )
     return BrokenFile(document.name, document.line_of(fault.key.split(".")), cause)

@@ -4,12 +4,13 @@ import asyncio
 import json
 import logging
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import claude_agent_sdk as sdk
 from claude_agent_sdk.types import SyncHookJSONOutput
+from django.utils.translation import gettext as _
 
 from agents_app.runtime.installation import claude_binary
 from agents_app.runtime.launch import SERVER, Host, Launch, ToolSpec
@@ -23,10 +24,13 @@ from agents_app.runtime.stream import (
     storable_arguments,
 )
 from agents_app.runtime.tool_server import tool_server
+from agents_app.runtime.totals import Totals, parse_totals
 from agents_app.text import Refusal
 
 # The SDK logs each exit of the process as fatal. Callers learn of those from `Session.run`.
 logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)
+
+logger = logging.getLogger(__name__)
 
 INTERRUPT_SECONDS = 3
 
@@ -40,7 +44,14 @@ _FIXED = {
 
 
 class Session:
-    def __init__(self, launch: Launch, host: Host) -> None:
+    def __init__(
+        self,
+        launch: Launch,
+        host: Host,
+        before_request: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`before_request` is awaited between a turn's steps, and may call `halt`."""
+        self._before_request = before_request
         self._launch = launch
         self._host = host
         self.process = Process(self._options(), self._observe, launch.inherited)
@@ -99,25 +110,39 @@ class Session:
         self.process.terminate()
         self._over.set()
 
+    async def read_totals(self) -> Totals | None:
+        """None if Claude Code does not answer. The result brings the totals in any case."""
+        request = {"subtype": "get_usage", "skip_behaviors": True, "detached": True}
+        try:
+            usage = (await self._ask(request))["session"]
+        except Exception as error:  # The SDK raises nothing narrower.
+            if not self._over.is_set():
+                logger.warning("Claude Code did not report its usage: %r", error)
+            return None
+        return parse_totals(usage["total_cost_usd"], usage["model_usage"])
+
+    async def _ask(self, request: dict[str, Any]) -> Any:
+        query: Any = self._client._query  # The SDK has no methods for these requests.
+        return await query._send_control_request(request)
+
     async def _settings_faults(self) -> list[SettingsFault]:
         """One wrong value makes Claude Code drop a whole source of settings, and go on."""
-        query: Any = self._client._query  # The SDK has no method for this request.
-        report = await query._send_control_request({"subtype": "get_settings"})
+        report = await self._ask({"subtype": "get_settings"})
         faults = [
             SettingsFault(fault.get("file") or "", fault.get("path") or "", fault["message"])
             for fault in report.get("errors") or []
         ]
         if not faults and self._launch.settings.keys() & {"sandbox"} - report["effective"].keys():
-            faults.append(SettingsFault("", "sandbox", "The brakes were not loaded"))
+            faults.append(SettingsFault("", "sandbox", _("The brakes were not loaded")))
         return faults
 
     async def _read_to_the_end(self) -> None:
         async def read() -> None:
-            async for _ in self._client.receive_messages():
+            async for _message in self._client.receive_messages():
                 pass
 
         reader = asyncio.create_task(read())
-        reader.add_done_callback(lambda _: self._over.set())
+        reader.add_done_callback(lambda _task: self._over.set())
         await self._over.wait()
         reader.cancel()
         with suppress(asyncio.CancelledError):
@@ -181,6 +206,8 @@ class Session:
                 self._host.vet(ToolCall(call_id or "", hook["tool_name"], arguments))
             except Refusal as refusal:
                 return _deny(str(refusal))
+        elif self._before_request and not self._halt_reason:
+            await self._before_request()
         if not self._halt_reason:
             return {}
         is_call = hook["hook_event_name"] == "PreToolUse"

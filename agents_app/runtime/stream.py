@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from decimal import Decimal
 from typing import Any, Literal
 
+from agents_app.runtime.totals import Totals, parse_totals
 from agents_app.text import storable
 
 
@@ -29,6 +29,11 @@ class ToolCall:
     id: str
     tool: str
     arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class CallsMade:
+    """A reply of the model has ended, and waits for what its tool calls return."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,20 @@ class Result:
     failed: bool
     reason: str
     http_status: int | None
-    session_cost: Decimal
-    tokens: int
+    totals: Totals
 
 
 StreamEvent = (
-    Started | Draft | Text | ToolCall | ToolOutput | ApiFault | LimitReached | PromptTaken | Result
+    Started
+    | Draft
+    | Text
+    | ToolCall
+    | CallsMade
+    | ToolOutput
+    | ApiFault
+    | LimitReached
+    | PromptTaken
+    | Result
 )
 
 
@@ -87,6 +100,8 @@ def parse_frame(frame: dict[str, Any]) -> Iterator[StreamEvent]:
             yield Started([server["name"] for server in servers if server["status"] == "failed"])
         case {"type": "stream_event", "event": {"delta": {"text": text}}} if not from_subagent:
             yield Draft(storable(text))
+        case {"type": "stream_event", "event": {"delta": {"stop_reason": "tool_use"}}}:
+            yield CallsMade()
         case {"type": "assistant", "error": str(name)}:
             yield ApiFault(name)
         case {"type": "assistant" | "user", "message": {"content": list(blocks)}}:
@@ -146,12 +161,10 @@ def _flatten(content: str | list[dict[str, Any]]) -> str:
 
 
 def _parse_result(frame: dict[str, Any]) -> Result:
-    usage = frame.get("usage") or {}
     return Result(
         text=storable(frame.get("result") or "\n".join(frame.get("errors") or [])),
         failed=bool(frame.get("is_error")),
         reason=frame.get("terminal_reason") or "",
         http_status=frame.get("api_error_status"),
-        session_cost=round(Decimal(frame.get("total_cost_usd") or 0), 6),
-        tokens=sum(count or 0 for name, count in usage.items() if name.endswith("_tokens")),
+        totals=parse_totals(frame.get("total_cost_usd"), frame.get("modelUsage")),
     )

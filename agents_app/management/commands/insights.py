@@ -1,0 +1,57 @@
+"""`fleet insights`"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from agents_app.jobs.gauges import money
+from agents_app.jobs.insights import DEFAULT_WEEKS, OUTCOMES, Figures, read_insights
+from agents_app.management.base import FleetCommand, table
+from agents_app.management.lookup import find_agent_by_name
+
+HEADINGS = ["Week", "Agent", "Jobs", *map(str.capitalize, OUTCOMES), "Cost", "Tokens", "Waited"]
+
+
+class Command(FleetCommand):
+    help = "Count jobs, outcomes, cost and waiting time, by agent and week."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("agent", nargs="?")
+        parser.add_argument(
+            "--weeks", type=int, default=DEFAULT_WEEKS, help=f"Default: {DEFAULT_WEEKS}."
+        )
+
+    def handle(self, *, agent: str | None, weeks: int, **_: Any) -> None:
+        found = read_insights(weeks, None if agent is None else find_agent_by_name(agent))
+        cells = [
+            (week, one, found.cells[one.pk, week])
+            for week in found.weeks
+            for one in found.agents
+            if (one.pk, week) in found.cells
+        ]
+        data = [
+            {"week": week, "agent": one.name, "folder": one.folder, **_data(figures)}
+            for week, one, figures in cells
+        ]
+        rows = [[week, one, *_row(figures)] for week, one, figures in cells]
+        text = table([HEADINGS, *rows, ["Total", "", *_row(found.of())]])
+        self.show(data, text if cells else "There were no jobs in these weeks.")
+
+
+def _data(figures: Figures) -> dict[str, Any]:
+    return {
+        "jobs": figures.jobs,
+        "outcomes": {outcome: figures.outcomes[outcome] for outcome in OUTCOMES},
+        "runs": figures.runs,
+        "cost_usd": float(figures.cost),
+        "tokens": figures.tokens,
+        "decisions": figures.decisions,
+        "waited_seconds": round(figures.waited.total_seconds()),
+    }
+
+
+def _row(figures: Figures) -> list[object]:
+    waited = timedelta(seconds=round(figures.waited.total_seconds()))
+    outcomes = [figures.outcomes[outcome] for outcome in OUTCOMES]
+    return [figures.jobs, *outcomes, money(figures.cost), figures.tokens, waited]
