@@ -40,11 +40,12 @@ def cockpit_launch(limits: Limits) -> Launch:
     )
 
 
-def cockpit_settings(limits: Limits) -> Settings:
+def cockpit_settings(limits: Limits, brakes: Settings | None = None) -> Settings:
     """settings.local.json is not loaded, so the owner's keys in it are passed on from here.
 
     So are all rules, because Claude Code ignores the allow rules of a folder that was never
     trusted in a terminal. Of the owner's sandbox settings, only what tightens is taken.
+    `brakes` are the compiled ones, if the caller has them already.
     """
     own = limits.own
     signing_in = {key: limits.user[key] for key in _SIGN_IN_KEYS if key in limits.user}
@@ -65,7 +66,7 @@ def cockpit_settings(limits: Limits) -> Settings:
     # With temporary files of its own, a job can do without the shared folders altogether.
     shared = [str(path) for path in {limits.site.temp, personal_temp()}]
     temp = {"sandbox": {"filesystem": {"denyRead": sorted(shared)}}}
-    return merge(merge(owners, temp), compiler.compile_brakes(limits))
+    return merge(merge(owners, temp), brakes or compiler.compile_brakes(limits))
 
 
 def _servers(limits: Limits) -> dict[str, Any]:

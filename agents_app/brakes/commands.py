@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agents_app.brakes.own_settings import OwnSettings
 from agents_app.runtime.launch import SERVER
 
@@ -29,8 +31,8 @@ class OutsideCommand:
         """The programs and scripts that it names, whether or not they exist."""
         found = []
         for before, word in zip([";", *self.words], self.words, strict=False):
-            text = re.sub(r"\$\{?(CLAUDE_PROJECT_DIR|PWD)\}?", lambda _: str(folder), word)
-            text = re.sub(r"^(~|\$\{?HOME\}?)(?=/)", lambda _: str(home), text)
+            text = re.sub(r"\$\{?(CLAUDE_PROJECT_DIR|PWD)\}?", lambda _match: str(folder), word)
+            text = re.sub(r"^(~|\$\{?HOME\}?)(?=/)", lambda _match: str(home), text)
             path = Path(os.path.normpath(folder / text))
             is_program = before in (";", "&&", "||", "|", "(", "sh", "bash", "source", ".")
             is_script = _SCRIPT.fullmatch(path.name) or (is_program and "/" in text)
@@ -44,16 +46,23 @@ def outside_commands(own: OwnSettings) -> Iterator[OutsideCommand]:
     for event, groups in own.parsed.hooks.items():
         for hook in (hook for group in groups for hook in group.hooks if hook.command):
             words = [hook.command, *hook.args] if hook.args else split_words(hook.command)
-            shown = hook.command.strip().replace("\n", "; ")
-            yield OutsideCommand(f"The {event} hook `{shown}`", words)
+            line = hook.command.strip().replace("\n", "; ")
+            yield OutsideCommand(
+                _("The {event} hook `{line}`").format(event=event, line=line), words
+            )
     for key in [*_HELPER_KEYS, "statusLine", "fileSuggestion"]:
         match own.merged.get(key):
             case str(command) | {"command": str(command)}:
-                yield OutsideCommand(f"The {key} `{command}`", split_words(command))
+                yield OutsideCommand(
+                    _("The {key} `{command}`").format(key=key, command=command),
+                    split_words(command),
+                )
     for name, server in own.servers.items():
         if name != SERVER and "command" in server:
             words = [server["command"], *server.get("args", [])]
-            yield OutsideCommand(f"The MCP server {name}", words, is_server=True)
+            yield OutsideCommand(
+                _("The MCP server {name}").format(name=name), words, is_server=True
+            )
 
 
 def split_words(command: str) -> list[str]:

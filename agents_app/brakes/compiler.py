@@ -7,15 +7,15 @@ the same brakes, and the drill's tests take them out one at a time.
 import os
 import re
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 
-from agents_app.brakes.limits import CONFIGURATION, Limits
+from agents_app.brakes.limits import GUARDED, Limits
 from agents_app.brakes.overlay import Settings, merge
 from agents_app.brakes.site import project_name
 from agents_app.runtime.launch import SERVER
-from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import GRANTED_TOOLS
+from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.rules import Rule
 
 OFFICE_TOOLS = ["Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "AskUserQuestion"]
@@ -53,9 +53,9 @@ def own_work(limits: Limits) -> Settings:
     """What an agent may do without a prompt."""
     writable = [limits.folder, *limits.writable]
     granted = [tool for tool in GRANTED_TOOLS if tool in limits.manifest.tools]
-    toolchains = [limits.site.user_home / name for name in TOOLCHAINS]
+    toolchains = [os.path.join(limits.site.user_home, name) for name in TOOLCHAINS]
     temp = limits.site.temp_for(limits.folder)
-    programs = [limits.site.binary, *filter(os.path.exists, toolchains)]
+    programs: list[Path | str] = [limits.site.binary, *filter(os.path.exists, toolchains)]
     return {
         "permissions": {
             "allow": [*_rules("Edit", writable, "**"), f"mcp__{SERVER}", *granted],
@@ -90,9 +90,7 @@ def closed_to_tools(limits: Limits) -> Settings:
     """Deny beats allow, so no rule may name a folder that holds something the agent may read."""
     opened = [limits.folder, *limits.read_only, *limits.writable]
     closed = [
-        path
-        for path in [limits.site.state, *limits.colleagues]
-        if not any(one.is_relative_to(path) or path.is_relative_to(one) for one in opened)
+        path for path in [limits.site.state, *limits.colleagues] if not overlaps(path, opened)
     ]
     return {
         "permissions": {
@@ -108,7 +106,7 @@ def closed_to_tools(limits: Limits) -> Settings:
 def closed_to_shell(limits: Limits) -> Settings:
     site = limits.site
     closed = [site.user_home, site.home, site.workspace, site.claude_config, site.agents_temp]
-    sessions = [site.terminal_temp / project_name(folder) for folder in limits.colleagues]
+    sessions = [f"{site.terminal_temp}/{project_name(folder)}" for folder in limits.colleagues]
     return {
         "sandbox": {"filesystem": {"denyRead": _paths([*closed, *limits.colleagues, *sessions])}}
     }
@@ -116,28 +114,28 @@ def closed_to_shell(limits: Limits) -> Settings:
 
 def hidden_secrets(limits: Limits) -> Settings:
     present = [*os.environ, *limits.site.environment]
-    names = sorted({*KNOWN_SECRETS, *filter(_SOUNDS_SECRET.fullmatch, present)})
+    names = sorted({*KNOWN_SECRETS, *filter(_sounds_secret, present)})
     return {"sandbox": {"credentials": {"envVars": [{"name": n, "mode": "deny"} for n in names]}}}
 
 
 def read_only_places(limits: Limits) -> Settings:
     """An Edit rule binds the file tools and, through the sandbox, every script."""
     folder, workspace = limits.folder, limits.site.workspace
-    own = [folder / name for name in [*CONFIGURATION, INBOX]]
+    own, opened = limits.guarded, [*limits.read_only, *limits.writable]
     shared = [workspace / name for name in ["CLAUDE.md", "handoffs.json", ".claude", ".git"]]
     scripts = filter(limits.can_write, limits.scripts)
     granted = [
         path
         for path in limits.read_only
-        if not any(root.is_relative_to(path) for root in [folder, *limits.writable])
+        if not any(is_within(root, [path]) for root in [folder, *limits.writable])
     ]
-    linked = [path.resolve() for path in own if path.is_symlink()]
+    linked = [path.resolve() for path in own if os.path.islink(path)]
     # No rule closes a colleague's folder of which a part is granted.
     colleagues = [
         colleague / name
         for colleague in limits.colleagues
-        if any(path.is_relative_to(colleague) for path in [*limits.read_only, *limits.writable])
-        for name in [*CONFIGURATION, INBOX]
+        if any(is_within(path, [colleague]) for path in opened)
+        for name in GUARDED
     ]
     paths = [*own, *linked, *shared, limits.site.erp, *scripts, *granted, *colleagues]
     return {"permissions": {"deny": _rules("Edit", paths)}}
@@ -210,9 +208,14 @@ def compile_brakes(limits: Limits) -> Settings:
     return reduce(merge, (brake(limits) for brake in BRAKES))
 
 
+@lru_cache(maxsize=1024)
+def _sounds_secret(name: str) -> bool:
+    return bool(_SOUNDS_SECRET.fullmatch(name))
+
+
 def _rules(tool: str, paths: Iterable[Path], below: str = "") -> list[str]:
     return [str(Rule.for_path(tool, path, below)) for path in dict.fromkeys(paths)]
 
 
-def _paths(paths: Iterable[Path]) -> list[str]:
-    return [str(path) for path in dict.fromkeys(paths)]
+def _paths(paths: Iterable[Path | str]) -> list[str]:
+    return list(dict.fromkeys(map(str, paths)))

@@ -10,6 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext_noop
+
 from agents_app.brakes.commands import split_words
 from agents_app.brakes.compiler import compile_brakes
 from agents_app.brakes.limits import Limits
@@ -20,7 +22,7 @@ from agents_app.text import Refusal
 from agents_app.workspace.manifest import ascii_host
 from agents_app.workspace.rules import Rule
 
-OUTSIDE = "It is outside the agent's paths."
+OUTSIDE = gettext_noop("It is outside the agent's paths.")
 
 _READS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
 _EDITS = {"Write": "file_path", "Edit": "file_path"}

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
+
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.commands import outside_commands
 from agents_app.brakes.own_settings import (
@@ -18,7 +20,8 @@ from agents_app.brakes.own_settings import (
     read_own_settings,
 )
 from agents_app.brakes.site import Site
-from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.documents import BrokenFile, JsonDocument
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import (
     MANIFEST,
@@ -27,12 +30,14 @@ from agents_app.workspace.manifest import (
     open_manifest,
     read_manifest,
 )
+from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.rules import Rule
 
 CONFIGURATION = ["CLAUDE.md", "CLAUDE.local.md", MANIFEST, ".claude", ".mcp.json", ".git"]
+GUARDED = [*CONFIGURATION, INBOX]
+"""What no agent changes, in its own folder or any other."""
 
 _PATTERN = re.compile(r"[][*?]")
-_UNPROTECTABLE = "has *, ?, [ or ] in it, and the sandbox cannot protect such a path"
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,10 @@ class Limits:
         named = [path for one in commands for path in one.scripts(self.folder, self.site.user_home)]
         return list(dict.fromkeys([*named, *(path.resolve() for path in named)]))
 
+    @cached_property
+    def guarded(self) -> list[Path]:
+        return [self.folder / name for name in GUARDED]
+
     def rules(self, verdict: Verdict) -> list[Rule]:
         """The owner's rules, written so that they mean the same in any settings file."""
         rules = [rule.anchored(self.folder) for rule in self.own.rules(verdict)]
@@ -64,10 +73,10 @@ class Limits:
         return rules
 
     def can_write(self, path: Path) -> bool:
-        return any(path.is_relative_to(root) for root in [self.folder, *self.writable])
+        return is_within(path, [self.folder, *self.writable])
 
     def can_read(self, path: Path) -> bool:
-        return self.can_write(path) or any(path.is_relative_to(root) for root in self.read_only)
+        return is_within(path, [self.folder, *self.writable, *self.read_only])
 
 
 def read_limits(site: Site, name: str) -> Limits:
@@ -77,11 +86,18 @@ def read_limits(site: Site, name: str) -> Limits:
     manifest = document.validate(Manifest)
     for path in (folder, site.home, site.workspace, site.claude_config):
         if _PATTERN.search(str(path)):
-            raise BrokenFile(document.name, 1, f"{path} {_UNPROTECTABLE}. Rename it.")
-    user = read_json(site.claude_config / "settings.json", f"{site.claude_config}/settings.json")
+            raise BrokenFile(
+                document.name,
+                1,
+                _(
+                    "{path} has *, ?, [ or ] in it, and the sandbox cannot protect "
+                    "such a path. Rename it."
+                ).format(path=path),
+            )
+    user = site.open_user_settings()
     user.validate(SettingsSchema)
 
-    readable, writable = check_grants(site, name, document)
+    readable, writable = _Grants(site, folder, colleagues).check_all(manifest, document)
     return Limits(
         site=site,
         folder=folder,
@@ -92,7 +108,7 @@ def read_limits(site: Site, name: str) -> Limits:
         read_only=[
             path
             for path in dict.fromkeys([site.library, *readable])
-            if not any(path.is_relative_to(root) for root in [folder, *writable])
+            if not is_within(path, [folder, *writable])
         ],
         writable=writable,
     )
@@ -100,23 +116,31 @@ def read_limits(site: Site, name: str) -> Limits:
 
 def check_grants(site: Site, name: str, document: JsonDocument) -> tuple[list[Path], list[Path]]:
     """The folders that an agent.json, saved or not, opens for reading and for writing."""
-    manifest = document.validate(Manifest)
-    if not (manifest.read or manifest.write):
-        return [], []
-    grants = _Grants(site, *_folders(site, name))
-    writable = [grants.check("write", text, document) for text in manifest.write]
-    return [grants.check("read", text, document) for text in manifest.read], writable
+    return _Grants(site, *_folders(site, name)).check_all(document.validate(Manifest), document)
 
 
 def grant_fault(site: Site, name: str, key: str, text: str) -> str:
-    """Why this `read` or `write` grant would be refused, or "" if it would not."""
+    """Why this `read` or `write` grant would be refused, as words to follow its path, or ""."""
     return _Grants(site, *_folders(site, name)).fault(key, text)
 
 
 def _folders(site: Site, name: str) -> tuple[Path, list[Path]]:
     """The agent's own, and its colleagues'."""
-    others = [other for other in agent_folders(site.workspace) if other != name]
-    return (site.workspace / name).resolve(), [(site.workspace / one).resolve() for one in others]
+    workspace = site.workspace.resolve()
+    links: set[str] = set()
+    with suppress(OSError), os.scandir(workspace) as entries:
+        links = {entry.name for entry in entries if entry.is_symlink()}
+
+    def place(one: str) -> Path:
+        return (workspace / one).resolve() if one in links else _entry(str(workspace), one)
+
+    own = (workspace / name).resolve()
+    return own, [place(other) for other in agent_folders(workspace) if other != name]
+
+
+@lru_cache(maxsize=1024)  # A path is slow to build, to print and to hash, but only the first time.
+def _entry(folder: str, name: str) -> Path:
+    return Path(folder, name)
 
 
 @dataclass(frozen=True)
@@ -125,7 +149,13 @@ class _Grants:
     folder: Path
     colleagues: list[Path]
 
-    def check(self, key: str, text: str, document: JsonDocument) -> Path:
+    def check_all(
+        self, manifest: Manifest, document: JsonDocument
+    ) -> tuple[list[Path], list[Path]]:
+        writable = [self._check("write", text, document) for text in manifest.write]
+        return [self._check("read", text, document) for text in manifest.read], writable
+
+    def _check(self, key: str, text: str, document: JsonDocument) -> Path:
         if cause := self.fault(key, text):
             line = document.line_of([key, text])
             raise BrokenFile(document.name, line, f'"{key}": {text} {cause}.')
@@ -136,30 +166,36 @@ class _Grants:
         try:
             return next(self._faults(key, written, written.resolve()), "")
         except OSError as error:
-            return f"cannot be opened: {error.strerror}"
+            return _("cannot be opened: {cause}").format(cause=cause_of_error(error))
         except RuntimeError:
-            return "is a link that leads in a circle"
+            return _("is a link that leads in a circle")
 
     def _faults(self, key: str, written: Path, path: Path) -> Iterator[str]:
         site = self.site
         if _PATTERN.search(str(path)):
-            yield f"must be a folder, not a pattern: it {_UNPROTECTABLE}"
+            yield _(
+                "must be a folder, not a pattern: it has *, ?, [ or ] in it, and the "
+                "sandbox cannot protect such a path"
+            )
         if path.is_file():
-            yield "must be a folder, not a file"
+            yield _("must be a folder, not a file")
         for closed in (site.state, site.claude_config, site.agents_temp):
-            if closed.is_relative_to(path) or path.is_relative_to(closed):
-                yield f"would open {closed}, which is closed to every agent"
+            if overlaps(path, [closed]):
+                yield _("would open {closed}, which is closed to every agent").format(closed=closed)
         if site.workspace.is_relative_to(path) or path.is_relative_to(site.workspace / ".git"):
-            yield "would open every agent's folder. Name a folder inside one"
+            yield _("would open every agent's folder. Name a folder inside one")
         if key == "write" and path.is_relative_to(site.erp):
-            yield "is the ERP's folder, which only the gate writes"
+            yield _("is the ERP's folder, which only the gate writes")
         for owner in [self.folder, *self.colleagues] if key == "write" else []:
-            guarded = [owner / name for name in [*CONFIGURATION, INBOX]]
-            if any(one.is_relative_to(path) or path.is_relative_to(one) for one in guarded):
-                yield f"would open the settings or inbox of {owner.name}/. Use a handoff instead"
+            if overlaps(path, [owner / name for name in GUARDED]):
+                yield _(
+                    "would open the settings or inbox of {name}/. Use a handoff instead"
+                ).format(name=owner.name)
         for step in [written, *written.parents]:
             if step.is_symlink() and self._an_agent_writes(step.parent.resolve()):
-                yield f"leads through the link {step}, which an agent could change. Grant {path}"
+                yield _(
+                    "leads through the link {step}, which an agent could change. Grant {path}"
+                ).format(step=step, path=path)
 
     def _an_agent_writes(self, path: Path) -> bool:
         folders = [self.folder, *self.colleagues]
@@ -168,7 +204,7 @@ class _Grants:
             with suppress(BrokenFile):
                 grants = read_manifest(folder).write
                 roots += [self._as_written(folder, text).resolve() for text in grants]
-        return any(path.is_relative_to(root) for root in roots)
+        return is_within(path, roots)
 
     def _as_written(self, folder: Path, text: str) -> Path:
         text = f"{self.site.user_home}{text[1:]}" if text.partition("/")[0] == "~" else text

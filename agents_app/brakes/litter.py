@@ -5,8 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from agents_app.brakes.limits import CONFIGURATION
-from agents_app.workspace.inbox import INBOX
+from agents_app.brakes.limits import GUARDED
 
 
 def clear_placeholders(folder: Path) -> None:
@@ -16,6 +15,6 @@ def clear_placeholders(folder: Path) -> None:
             for entry in entries:
                 status = entry.stat(follow_symlinks=False)
                 is_empty = stat.S_ISREG(status.st_mode) and status.st_size == 0
-                is_guarded = entry.name.startswith(".") or entry.name in [*CONFIGURATION, INBOX]
+                is_guarded = entry.name.startswith(".") or entry.name in GUARDED
                 if is_empty and not status.st_mode & 0o222 and (is_guarded or place != folder):
                     os.unlink(entry.path)

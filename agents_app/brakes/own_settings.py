@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from agents_app.brakes.overlay import merge, without_overlay
@@ -49,7 +50,7 @@ class Hook(_Strict):
     @model_validator(mode="after")
     def needs_command(self) -> Self:
         if self.type == "command" and not self.command:
-            raise ValueError('a hook of the type "command" needs a "command"')
+            raise ValueError(_('a hook of the type "command" needs a "command"'))
         return self
 
 

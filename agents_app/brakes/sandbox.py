@@ -6,6 +6,8 @@ import sys
 import time
 from functools import lru_cache
 
+from django.utils.translation import gettext as _
+
 RECHECK_SECONDS = 60
 
 _works = False
@@ -18,22 +20,24 @@ def sandbox_fault() -> str:
         return ""
     missing = [name for name in ("bwrap", "socat") if not shutil.which(name)]
     if missing:
-        return (
-            f"The sandbox needs {' and '.join(missing)}. Install the packages bubblewrap and "
+        programs = missing[0] if len(missing) == 1 else _("bwrap and socat")
+        return _(
+            "The sandbox needs {programs}. Install the packages bubblewrap and "
             "socat, for example with `sudo apt install bubblewrap socat`."
-        )
-    fault = "" if _works else _try_bubblewrap(int(time.monotonic() / RECHECK_SECONDS))
-    _works = not fault
-    return fault
+        ).format(programs=programs)
+    complaint = None if _works else _try_bubblewrap(int(time.monotonic() / RECHECK_SECONDS))
+    _works = complaint is None
+    if _works:
+        return ""
+    return _(
+        "bubblewrap cannot make a sandbox here ({complaint}). "
+        "Allow it to create user namespaces; on Ubuntu that takes an AppArmor profile for bwrap."
+    ).format(complaint=complaint)
 
 
 @lru_cache(maxsize=1)
-def _try_bubblewrap(period: int) -> str:
+def _try_bubblewrap(period: int) -> str | None:
+    """What it complains of, or None if it works."""
     command = ["bwrap", "--ro-bind", "/", "/", "--unshare-all", "--proc", "/proc", "true"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if done.returncode == 0:
-        return ""
-    return (
-        f"bubblewrap cannot make a sandbox here ({done.stderr.decode(errors='replace').strip()}). "
-        "Allow it to create user namespaces; on Ubuntu that takes an AppArmor profile for bwrap."
-    )
+    return done.stderr.decode(errors="replace").strip() if done.returncode else None

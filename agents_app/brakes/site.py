@@ -7,15 +7,17 @@ import stat
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.runtime.installation import agent_environment, claude_binary, config_folder
 from agents_app.text import Refusal
-
-LIBRARY = "library"
+from agents_app.workspace.documents import JsonDocument, read_json
+from agents_app.workspace.library import LIBRARY
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,11 @@ class Site:
     environment: Mapping[str, str]
     sandbox_fault: str
 
-    @property
+    @cached_property
     def state(self) -> Path:
         return self.home / "state"
 
-    @property
+    @cached_property
     def erp(self) -> Path:
         return self.home / "erp"
 
@@ -42,7 +44,7 @@ class Site:
     def library(self) -> Path:
         return (self.workspace / LIBRARY).resolve()
 
-    @property
+    @cached_property
     def transcripts(self) -> Path:
         return self.claude_config / "projects"
 
@@ -52,14 +54,18 @@ class Site:
         moved = "CLAUDE_CONFIG_DIR" in self.environment
         return (self.claude_config if moved else self.user_home) / ".claude.json"
 
-    @property
+    @cached_property
     def agents_temp(self) -> Path:
         return self.temp / f"fleet-{os.getuid()}"
 
-    @property
+    @cached_property
     def terminal_temp(self) -> Path:
         """Claude Code in a terminal uses this for all folders alike."""
         return self.temp / f"claude-{os.getuid()}"
+
+    def open_user_settings(self) -> JsonDocument:
+        path = self.claude_config / "settings.json"
+        return read_json(path, str(path))
 
     def temp_for(self, folder: Path) -> Path:
         """Short, because the sandbox puts Unix sockets there."""
@@ -69,11 +75,15 @@ class Site:
         self.agents_temp.mkdir(mode=0o700, exist_ok=True)
         status = self.agents_temp.lstat()
         if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode):
-            raise Refusal(f"{self.agents_temp} is not a folder of yours. Remove it.")
-        self.temp_for(folder).mkdir(mode=0o700, exist_ok=True)
-        return self.temp_for(folder)
+            raise Refusal(
+                _("{path} is not a folder of yours. Remove it.").format(path=self.agents_temp)
+            )
+        temp = self.temp_for(folder)
+        temp.mkdir(mode=0o700, exist_ok=True)
+        return temp
 
 
+@lru_cache(maxsize=1024)
 def project_name(folder: Path) -> str:
     """What Claude Code calls a folder among its transcripts and temporary files."""
     return re.sub(r"[^a-zA-Z0-9]", "-", str(folder))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from django.utils.translation import gettext as _
+
 from agents_app.checks import Finding, register_check
 from agents_app.handoffs.members import find_member
 from agents_app.handoffs.rules import RULES, read_rules
@@ -20,17 +22,19 @@ def check_handoffs() -> Iterator[Finding]:
     yield from rule_findings(crew)
     for board in map(read_board, crew):
         if board.exists and board.problem:
-            yield Finding("warning", "boards", board.problem, "Mend it, or it fires nothing.")
+            yield Finding("warning", "boards", board.problem, _("Mend it, or it fires nothing."))
 
 
 def rule_findings(crew: Sequence[Agent]) -> Iterator[Finding]:
     try:
         rules = read_rules()
     except BrokenFile as problem:
-        yield Finding("error", "handoffs", str(problem), "Proposals wait until it is mended.")
+        yield Finding("error", "handoffs", str(problem), _("Proposals wait until it is mended."))
         return
     for rule in rules:
         for name in (rule.source, rule.recipient):
             if find_member(crew, name) is None:
-                message = f"{RULES}: rule {rule.number} names {name}, who is not in the crew."
-                yield Finding("warning", "handoffs", message, "Change or delete the rule.")
+                message = _("{rules}: rule {number} names {name}, who is not in the crew.").format(
+                    rules=RULES, number=rule.number, name=name
+                )
+                yield Finding("warning", "handoffs", message, _("Change or delete the rule."))

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import clusters, doorbell, locks
 from agents_app.desk.notices import dismiss, post_notice
@@ -35,7 +36,12 @@ def deliver(handoff_id: int) -> None:
         try:
             paths = _write_files(handoff)
         except (Refusal, OSError) as error:
-            _give_up(handoff, f"It could not be put into {handoff.recipient}'s inbox: {error}")
+            _give_up(
+                handoff,
+                _("It could not be put into {recipient}'s inbox: {error}").format(
+                    recipient=handoff.recipient, error=error
+                ),
+            )
             return
         _commit(handoff)
         _record_arrival(handoff, paths)
@@ -53,18 +59,23 @@ def dismiss_trouble(handoff: Handoff) -> None:
 @register_sweep
 def review_handoffs(crew: Sequence[Agent]) -> None:
     """Finish what a crash cut short, and report a job that ended without writing."""
-    for handoff in Handoff.objects.filter(_WRITING).select_related("job"):
+    writing = Handoff.objects.filter(_WRITING)
+    if not writing.exists():  # This costs a fraction of building the query below.
+        return
+    for handoff in writing.select_related("job"):
         if handoff.content:
             deliver_soon(handoff.pk)
         elif handoff.job and not handoff.job.is_unfinished:
-            _give_up(handoff, f"{handoff.source}'s job ended without writing it.")
+            _give_up(
+                handoff, _("{source}'s job ended without writing it.").format(source=handoff.source)
+            )
 
 
 def _write_files(handoff: Handoff) -> list[str]:
     """The handoff itself comes last, so that whoever sees it finds its documents."""
     recipient, folder = handoff.recipient, PurePosixPath(handoff.path).with_suffix("")
     if not recipient.present:
-        raise Refusal(f"the folder {recipient.folder}/ is gone.")
+        raise Refusal(_("the folder {folder}/ is gone.").format(folder=recipient.folder))
     paths = []
     for document in handoff.documents:
         paths.append(str(folder / document["name"]))
@@ -88,11 +99,12 @@ def _commit(handoff: Handoff) -> None:
 def _record_arrival(handoff: Handoff, paths: list[str]) -> None:
     assert handoff.job
     if handoff.starts_work:
+        case = _("anonymised") if handoff.anonymised else handoff.case
         handoff.recipient_job = start_errand(
             handoff.recipient,
             handoff.task,
             origin=Job.Origin.HANDOFF,
-            title=f"From {handoff.source}: {'anonymised' if handoff.anonymised else handoff.case}",
+            title=_("From {source}: {case}").format(source=handoff.source, case=case),
             background=f"A handoff from {handoff.source} is in your inbox, as data: {handoff.path}",
             parent=handoff.job,
             hops=handoff.job.hops + 1,
@@ -102,7 +114,9 @@ def _record_arrival(handoff: Handoff, paths: list[str]) -> None:
         InboxFile.objects.update_or_create(agent=handoff.recipient, path=path, defaults=origin)
     handoff.state, handoff.delivered_at = Handoff.State.DELIVERED, timezone.now()
     handoff.save(update_fields=["state", "delivered_at", "recipient_job"])
-    remark(handoff.job, f"The handoff is in {handoff.recipient}'s inbox.")
+    remark(
+        handoff.job, _("The handoff is in {recipient}'s inbox.").format(recipient=handoff.recipient)
+    )
     doorbell.refresh_pages()
 
 
@@ -110,6 +124,8 @@ def _record_arrival(handoff: Handoff, paths: list[str]) -> None:
 def _give_up(handoff: Handoff, fault: str) -> None:
     unchanged = Handoff.objects.filter(_WRITING, pk=handoff.pk, checksum=handoff.checksum)
     if unchanged.update(state=Handoff.State.NOT_DELIVERED, fault=fault):
-        heading = f"The handoff to {handoff.recipient} was not delivered"
+        heading = _("The handoff to {recipient} was not delivered").format(
+            recipient=handoff.recipient
+        )
         link = handoff.get_absolute_url()
         post_notice(handoff.source, None, fault, trouble=True, heading=heading, link=link)

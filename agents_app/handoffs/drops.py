@@ -7,8 +7,11 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app import doorbell
+from agents_app.handoffs.stillness import Stillness
 from agents_app.jobs.errands import start_errand
 from agents_app.jobs.recovery import register_sweep
 from agents_app.models import Agent, Handoff, InboxFile, Job, Run
@@ -16,18 +19,33 @@ from agents_app.text import Refusal, headline
 from agents_app.workspace.inbox import INBOX, is_order_record
 from agents_app.workspace.paths import Entry, list_folder, resolve
 
-TASK = "New files have arrived in your inbox. Deal with them as your role requires."
+TASK = gettext_lazy("New files have arrived in your inbox. Deal with them as your role requires.")
 SETTLING = timedelta(seconds=1)
 _UNFINISHED = (".tmp", ".part", ".crdownload", ".download")
+
+_without_news: dict[int, tuple[object, Stillness]] = {}
+"""By agent: the inbox as it was when it last held nothing new, and the terms of that look."""
 
 
 @register_sweep
 def look_at_inboxes(crew: Sequence[Agent]) -> None:
-    now = timezone.now()
     for agent in crew:
-        drops = _new_drops(agent)
-        if drops and all(abs(now - entry.changed_at) > SETTLING for entry in drops):
-            _start_on(agent, drops)
+        if agent.watching_since is not None:
+            _look_at_inbox(agent, agent.watching_since)
+
+
+def _look_at_inbox(agent: Agent, since: datetime) -> None:
+    terms = (agent.fingerprint, since)
+    earlier, stillness = _without_news.pop(agent.pk, (None, None))
+    if stillness and earlier == terms and stillness.lasts():
+        _without_news[agent.pk] = terms, stillness
+        return
+    now, stillness = timezone.now(), Stillness(agent.path / INBOX, _may_be_drop)
+    drops = _new_drops(agent, since)
+    if drops and all(abs(now - entry.changed_at) > SETTLING for entry in drops):
+        _start_on(agent, drops)
+    elif not drops and stillness.began_before(now - SETTLING):
+        _without_news[agent.pk] = terms, stillness
 
 
 def list_inbox(agent: Agent) -> list[Entry]:
@@ -38,36 +56,32 @@ def list_inbox(agent: Agent) -> list[Entry]:
 
 def mark_handled(agent: Agent, path: str) -> None:
     if str(resolve(agent, path)) not in {entry.path for entry in list_inbox(agent)}:
-        raise Refusal(f"{path} is not in {agent}'s inbox.")
+        raise Refusal(_("{path} is not in {agent}'s inbox.").format(path=path, agent=agent))
     InboxFile.objects.update_or_create(agent=agent, path=path, defaults={"marked_handled": True})
     doorbell.refresh_pages()
 
 
-def _new_drops(agent: Agent) -> list[Entry]:
-    if agent.watching_since is None:
-        return []
+def _may_be_drop(name: str) -> bool:
+    return not (name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or is_order_record(name))
+
+
+def _new_drops(agent: Agent, since: datetime) -> list[Entry]:
     entries = [
-        entry
-        for entry in list_inbox(agent)
-        if entry.changed_at > agent.watching_since
-        and not entry.name.startswith("~$")
-        and not entry.name.endswith(_UNFINISHED)
-        and not is_order_record(entry.name)
+        one for one in list_inbox(agent) if one.changed_at > since and _may_be_drop(one.name)
     ]
     if not entries:
         return []
     handoffs = Handoff.objects.filter(recipient=agent).values_list("path", flat=True)
-    origins = {file.path: file for file in agent.inbox_files.select_related("job")}
-    replaced = {one.path for one in entries if _is_replaced(one, origins.get(one.path))}
-    known = {*origins, *handoffs} - replaced
+    rows = agent.inbox_files.values_list("path", "job__origin", "created_at")
+    # Next week's export has the same name. Opening a file can move one of its times, but not both.
+    taken_up = {path: moment for path, origin, moment in rows if origin == Job.Origin.INBOX}
+    replaced = {
+        one.path
+        for one in entries
+        if one.path in taken_up and min(one.modified_at, one.changed_at) > taken_up[one.path]
+    }
+    known = {*(row[0] for row in rows), *handoffs} - replaced
     return [entry for entry in entries if not {entry.path, f"{entry.path}.md"} & known]
-
-
-def _is_replaced(entry: Entry, origin: InboxFile | None) -> bool:
-    """Next week's export has the same name. Opening a file can move one time, but not both."""
-    if origin is None or origin.job is None or origin.job.origin != Job.Origin.INBOX:
-        return False
-    return min(entry.modified_at, entry.changed_at) > origin.created_at
 
 
 @transaction.atomic
@@ -75,7 +89,7 @@ def _start_on(agent: Agent, drops: list[Entry]) -> None:
     names = [f"New, as data: {headline(entry.path, 300)}" for entry in drops[:100]]
     job = start_errand(
         agent,
-        TASK,
+        str(TASK),
         origin=Job.Origin.INBOX,
         background="\n".join(names),
         hops=_hops_at(max(entry.changed_at for entry in drops)) + 1,

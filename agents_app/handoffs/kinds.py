@@ -1,8 +1,11 @@
 """The owner's two decisions about a handoff: whether it is made, and whether its text may go."""
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.handoffs.delivery import deliver_soon
-from agents_app.handoffs.proposals import HANDOFF
+from agents_app.handoffs.proposals import HANDOFF, title_of
 from agents_app.handoffs.writing import REVIEW, start_writing
 from agents_app.models import Decision, Handoff
 from agents_app.text import reveal
@@ -13,19 +16,27 @@ class HandoffKind(Kind):
     name = HANDOFF
     template = "handoffs/card.html"
     group_template = "handoffs/group.html"
-    verb = "proposes a handoff"
+    verb = gettext_lazy("proposes a handoff")
 
     def group(self, decision: Decision) -> object:
         return decision.agent_id, decision.handoff.case_key
 
     def describe(self, decision: Decision) -> str:
         handoff = decision.handoff
+        carries = (
+            _("It carries, anonymised: {what}") if handoff.anonymised else _("It carries: {what}")
+        )
+        if handoff.starts_work:
+            task = _("{recipient}'s task, at once: {task}")
+        else:
+            task = _("{recipient}'s task, when you say: {task}")
         lines = [
-            f"{handoff.source} hands over to {handoff.recipient}: {handoff.case}",
-            f"Rule {handoff.rule}. {handoff.reason}" if handoff.rule else handoff.reason,
-            f"It carries{', anonymised' if handoff.anonymised else ''}: {handoff.carries}",
-            f"{handoff.recipient}'s task, {'at once' if handoff.starts_work else 'when you say'}: "
-            f"{handoff.task}",
+            title_of(handoff.source, handoff.recipient, handoff.case),
+            _("Rule {rule}. {reason}").format(rule=handoff.rule, reason=handoff.reason)
+            if handoff.rule
+            else handoff.reason,
+            carries.format(what=handoff.carries),
+            task.format(recipient=handoff.recipient, task=handoff.task),
         ]
         return reveal("\n".join(lines))
 
@@ -42,7 +53,7 @@ class ReviewKind(Kind):
     template = "handoffs/review.html"
 
     def describe(self, decision: Decision) -> str:
-        question = "The case lists no names to check this against. Is it anonymous?"
+        question = _("The case lists no names to check this against. Is it anonymous?")
         return reveal(f"{question}\n\n{decision.reviewed.content}")
 
     def follow(self, decision: Decision) -> None:
@@ -53,5 +64,5 @@ class ReviewKind(Kind):
         elif decision.note:
             start_writing(handoff, decision.note)
         else:
-            handoff.state, handoff.fault = Handoff.State.NOT_DELIVERED, "You held its text back."
+            handoff.state, handoff.fault = Handoff.State.NOT_DELIVERED, _("You held its text back.")
         handoff.save()

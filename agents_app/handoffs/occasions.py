@@ -1,10 +1,13 @@
 """Notices, without a model, that a board row has reached a rule's status."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.desk.notices import post_notice
@@ -21,13 +24,22 @@ FLOOD_ROWS = 5
 Statuses = dict[str, list[str]]
 Occasion = tuple[Row, HandoffRule, Agent]
 
+_recorded: dict[str, str] = {}
+"""The marks that this process has found in `BoardMemory`, which spares the sweep its query."""
+
 
 @register_sweep
 def look_at_boards(crew: Sequence[Agent]) -> None:
     """A job's own worker looks at its board, once the job has left it as it means to."""
-    marks = dict(BoardMemory.objects.values_list("agent", "mark"))
-    for agent in crew:
-        if marks.get(agent.pk) != _mark(agent) and not Run.objects.open().filter(agent=agent):
+    marks = {agent: _mark(agent) for agent in crew}
+    changed = [agent for agent in crew if _recorded.get(_place(agent)) != marks[agent]]
+    if not changed:
+        return
+    stored = dict(BoardMemory.objects.values_list("agent", "mark"))
+    for agent in changed:
+        if stored.get(agent.pk) == marks[agent]:
+            _recorded[_place(agent)] = marks[agent]
+        elif not Run.objects.open().filter(agent=agent).exists():
             look_at_board(agent)
 
 
@@ -86,14 +98,17 @@ def _without_flood(
     agent: Agent, occasions: list[Occasion], before: Statuses, job: Job | None
 ) -> list[Occasion]:
     """Many rows that arrive with their status at once are an old list being pasted in."""
-    arrivals = {row.key for row, _, _ in occasions if row.key not in before}
+    arrivals = {row.key for row, _rule, _recipient in occasions if row.key not in before}
     if len(arrivals) <= FLOOD_ROWS:
         return occasions
     post_notice(
         agent,
         job,
-        f"{len(arrivals)} rows came onto the board at once, each with a status that calls for a "
-        f"handoff. Fleet proposed none of them. Tell {agent} if you want one.",
+        _(
+            "{count} rows came onto the board at once, each with a status that calls "
+            "for a handoff. Fleet proposed none of them. Tell {agent} if you want "
+            "one."
+        ).format(count=len(arrivals), agent=agent),
     )
     return [occasion for occasion in occasions if occasion[0].key not in arrivals]
 
@@ -106,9 +121,13 @@ def _propose_once(agent: Agent, occasion: Occasion, job: Job | None) -> None:
     if not rule.anonymised:
         earlier |= like(agent, recipient, None, row.case).filter(of_job)
     if not earlier.exists():
-        reason = f"The board now says: {row.status_text}"
+        reason = _("The board now says: {status_text}").format(status_text=row.status_text)
         propose(agent, recipient, rule, case=row.case, link=row.link, reason=reason, job=job)
 
 
 def _mark(agent: Agent) -> str:
-    return repr([agent.board, file_mark(agent.path / agent.board)])
+    return repr([agent.board, file_mark(_place(agent))])
+
+
+def _place(agent: Agent) -> str:
+    return os.path.join(settings.FLEET_WORKSPACE, agent.folder, agent.board)

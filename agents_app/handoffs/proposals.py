@@ -1,9 +1,11 @@
 """Puts a handoff before the owner."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from agents_app.desk.decisions import checksum_of, open_decision
 from agents_app.handoffs.members import find_member
@@ -14,12 +16,6 @@ from agents_app.workspace.boards import case_key
 from agents_app.workspace.cases import find_case
 
 HANDOFF = "handoff"
-
-# Outside a rule, the source agent's words must not become the recipient's task.
-WITHOUT_A_RULE = {
-    "carries": "What the recipient needs to take this up",
-    "task": "Read the handoff that has reached your inbox, and deal with it as your role requires.",
-}
 
 
 def rules_of(agent: Agent, crew: Sequence[Agent]) -> list[tuple[HandoffRule, Agent]]:
@@ -43,6 +39,12 @@ def like(source: Agent, recipient: Agent, rule: HandoffRule | None, case: str) -
     return same_way.filter(case_key=case_key(case)).select_related("decision").order_by("-pk")
 
 
+def title_of(source: Agent, recipient: Agent, case: str) -> str:
+    return _("{source} hands over to {recipient}: {case}").format(
+        source=source, recipient=recipient, case=case
+    )
+
+
 @transaction.atomic
 def propose(
     source: Agent,
@@ -54,14 +56,16 @@ def propose(
     job: Job | None,
     link: str = "",
 ) -> Handoff:
-    kept = {"carries", "task", "anonymised", "starts_work"}
-    terms = rule.model_dump(include=kept) | {"rule": rule.number} if rule else WITHOUT_A_RULE
-    title = f"{source} hands over to {recipient}: {case}"
+    terms, title = _terms(rule), title_of(source, recipient, case)
     checksum = checksum_of([source.folder, recipient.folder, case, reason, terms])
     found = find_case(source, case, link)
     decision = open_decision(HANDOFF, agent=source, job=job, title=title, checksum=checksum)
     if job:
-        remark(job, f"Put on your desk: {title}", link=decision.get_absolute_url())
+        remark(
+            job,
+            _("Put on your desk: {title}").format(title=title),
+            link=decision.get_absolute_url(),
+        )
     return Handoff.objects.create(
         decision=decision,
         recipient=recipient,
@@ -72,3 +76,16 @@ def propose(
         reason=reason,
         **terms,
     )
+
+
+def _terms(rule: HandoffRule | None) -> dict[str, Any]:
+    """Outside a rule, the source agent's words must not become the recipient's task."""
+    if rule:
+        kept = {"carries", "task", "anonymised", "starts_work"}
+        return rule.model_dump(include=kept) | {"rule": rule.number}
+    return {
+        "carries": _("What the recipient needs to take this up"),
+        "task": _(
+            "Read the handoff that has reached your inbox, and deal with it as your role requires."
+        ),
+    }

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
@@ -50,9 +51,9 @@ def validate_rules(document: JsonDocument) -> list[HandoffRule]:
     rules = document.validate(RulesFile).rules if document.data else []
     for index, rule in enumerate(rules):
         if any(rule.number == earlier.number for earlier in rules[:index]):
-            cause = f"two rules have the number {rule.number}."
+            cause = _("two rules have the number {number}.").format(number=rule.number)
         elif rule.source.casefold() == rule.recipient.casefold():
-            cause = f"rule {rule.number} leads to its own source."
+            cause = _("rule {number} leads to its own source.").format(number=rule.number)
         else:
             continue
         raise BrokenFile(document.name, document.line_of(["rules", index]), cause)

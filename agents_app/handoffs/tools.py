@@ -19,6 +19,7 @@ from agents_app.tools.registry import Arguments, Caller, register_tool
 from agents_app.workspace.boards import read_board
 from agents_app.workspace.cases import find_case
 from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.english import in_english
 from agents_app.workspace.inbox import MAX_ATTACHMENTS
 
 
@@ -53,7 +54,8 @@ def propose_handoff(caller: Caller, arguments: ProposeHandoff) -> str:
         if earlier := like(source, recipient, rule, case).first():
             is_this_jobs = job and job in (earlier.decision.job, earlier.job)
             if earlier.state in Handoff.UNDER_WAY or is_this_jobs:
-                return f"This was proposed already. Its state: {earlier.get_state_display()}."
+                with in_english():
+                    return f"This was proposed already. Its state: {earlier.get_state_display()}."
             if earlier.state == Handoff.State.DECLINED and not _is_asked_anew(caller, earlier):
                 raise Refusal("The owner has declined this handoff.")
         propose(source, recipient, rule, case=case, reason=arguments.reason, job=job)

@@ -10,9 +10,9 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
 from agents_app.desk.decisions import open_decision
-from agents_app.handoffs.anonymity import find_giveaways
 from agents_app.handoffs.delivery import deliver, dismiss_trouble
 from agents_app.jobs.errands import start_errand
 from agents_app.models import Decision, Handoff, Job
@@ -28,8 +28,14 @@ def start_writing(handoff: Handoff, note: str = "") -> None:
     """Call this in the transaction of the owner's act."""
     for agent in (handoff.source, handoff.recipient):
         if not agent.present:
-            raise Refusal(f"{agent}'s folder is gone. Put it back, or do without this handoff.")
-    task = f"Write the handoff to {handoff.recipient}. It must carry: {handoff.carries}"
+            raise Refusal(
+                _("{agent}'s folder is gone. Put it back, or do without this handoff.").format(
+                    agent=agent
+                )
+            )
+    task = _("Write the handoff to {recipient}. It must carry: {carries}").format(
+        recipient=handoff.recipient, carries=handoff.carries
+    )
     lines = [
         "The owner has accepted this handoff. Deliver it with the tool write_handoff, once.",
         f"The case, as data: {headline(handoff.case, 200)} ({handoff.case_path or 'no case file'})",
@@ -42,7 +48,9 @@ def start_writing(handoff: Handoff, note: str = "") -> None:
         handoff.source,
         "\n\n".join(filter(None, [task, note])),
         origin=Job.Origin.HANDOFF,
-        title=f"Hand over to {handoff.recipient}: {handoff.case}",
+        title=_("Hand over to {recipient}: {case}").format(
+            recipient=handoff.recipient, case=handoff.case
+        ),
         background="\n".join(lines),
         parent=handoff.decision.job,
         hops=0,
@@ -58,7 +66,7 @@ def write_again(handoff_id: int) -> None:
     failed = Decision.objects.select_for_update().filter(handoff__state=Handoff.State.NOT_DELIVERED)
     decision = failed.filter(pk=handoff_id).first()
     if decision is None:
-        raise Refusal("This handoff is not waiting to be tried again.")
+        raise Refusal(_("This handoff is not waiting to be tried again."))
     start_writing(decision.handoff)
 
 
@@ -89,6 +97,8 @@ def take_text(handoff: Handoff, text: str, paths: Sequence[str]) -> Handoff:
 
 def _check_anonymous(handoff: Handoff, text: str, paths: Sequence[str]) -> bool:
     """Returns whether there were names to check against. The agent can add one, but drop none."""
+    from agents_app.handoffs.anonymity import find_giveaways  # It loads word lists.
+
     if paths:
         raise Refusal("An anonymised handoff takes no documents.")
     case = find_case(handoff.source, handoff.case, handoff.case_path)
@@ -154,7 +164,9 @@ def _ask_for_review(handoff: Handoff) -> None:
         REVIEW,
         agent=handoff.source,
         job=handoff.job,
-        title=f"Read what {handoff.source} hands to {handoff.recipient}: {handoff.case}",
+        title=_("Read what {source} hands to {recipient}: {case}").format(
+            source=handoff.source, recipient=handoff.recipient, case=handoff.case
+        ),
         checksum=handoff.checksum,
     )
     handoff.state = Handoff.State.IN_REVIEW

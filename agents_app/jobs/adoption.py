@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from agents_app import locks
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS
-from agents_app.brakes.site import LIBRARY, this_site
+from agents_app.brakes.site import this_site
 from agents_app.brakes.terminal import LAUNCHER
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.names import fold
@@ -24,6 +24,7 @@ from agents_app.workspace.documents import JsonDocument, format_json
 from agents_app.workspace.editing import replace_file
 from agents_app.workspace.history import commit_owners_edit
 from agents_app.workspace.inbox import INBOX
+from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST, Manifest, open_manifest
 
 # Fleet writes here for one agent alone, so none of these may be a link to something shared.

@@ -3,52 +3,63 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from agents_app.models import Agent
 from agents_app.text import headline, storable
 
 _WORDINGS = {
-    "Read": ("Read", "file_path"),
-    "Write": ("Write", "file_path"),
-    "Edit": ("Edit", "file_path"),
-    "NotebookEdit": ("Edit", "notebook_path"),
-    "Glob": ("Look for files like", "pattern"),
-    "Grep": ("Search for", "pattern"),
-    "Bash": ("Run", "command"),
-    "WebFetch": ("Fetch", "url"),
-    "WebSearch": ("Search the web for", "query"),
-    "Agent": ("Delegate:", "description"),
-    "Skill": ("Use the skill", "skill"),
-    "AskUserQuestion": ("Ask you", ""),
-    "mcp__fleet__ask_owner": ("Ask you", ""),
-    "mcp__fleet__notify_owner": ("Notify you", ""),
-    "mcp__fleet__save_checkpoint": ("Save a checkpoint", ""),
-    "mcp__fleet__route_order": ("Pass the order to", "agent"),
-    "mcp__fleet__propose_handoff": ("Propose a handoff of", "case"),
-    "mcp__fleet__look_up_erp": ("Look up in the ERP:", "text"),
-    "mcp__fleet__read_document": ("Read", "path"),
-    "mcp__fleet__make_docx": ("Make a Word file of", "path"),
-    "mcp__fleet__message_peer": ("Ask you to write to", "peer"),
-    "mcp__fleet__write_handoff": ("Write the handoff", ""),
-    "mcp__fleet__calendar_events": ("Read the calendar from", "first_day"),
-    "mcp__fleet__mail_search": ("Search your mail", "words"),
-    "mcp__fleet__mail_read": ("Read a mail thread", ""),
-    "mcp__fleet__mail_save_attachment": ("Save a mail's attachment", ""),
-    "mcp__fleet__mail_draft": ("Draft a mail:", "subject"),
-    "mcp__fleet__mail_draft_reply": ("Draft a reply", ""),
-    "mcp__fleet__transcript_save": ("Save a meeting's transcript into", "case"),
-    "mcp__fleet__files_search": ("Search SharePoint and OneDrive for", "words"),
-    "mcp__fleet__files_download": ("Download a file from SharePoint or OneDrive", ""),
-    "mcp__fleet__files_upload": ("Upload", "file"),
+    "Read": (gettext_noop("Read {subject}"), "file_path"),
+    "Write": (gettext_noop("Write {subject}"), "file_path"),
+    "Edit": (gettext_noop("Edit {subject}"), "file_path"),
+    "NotebookEdit": (gettext_noop("Edit {subject}"), "notebook_path"),
+    "Glob": (gettext_noop("Look for files like {subject}"), "pattern"),
+    "Grep": (gettext_noop("Search for {subject}"), "pattern"),
+    "Bash": (gettext_noop("Run {subject}"), "command"),
+    "WebFetch": (gettext_noop("Fetch {subject}"), "url"),
+    "WebSearch": (gettext_noop("Search the web for {subject}"), "query"),
+    "Agent": (gettext_noop("Delegate: {subject}"), "description"),
+    "Skill": (gettext_noop("Use the skill {subject}"), "skill"),
+    "AskUserQuestion": (gettext_noop("Ask you"), ""),
+    "mcp__fleet__ask_owner": (gettext_noop("Ask you"), ""),
+    "mcp__fleet__notify_owner": (gettext_noop("Notify you"), ""),
+    "mcp__fleet__save_checkpoint": (gettext_noop("Save a checkpoint"), ""),
+    "mcp__fleet__route_order": (gettext_noop("Pass the order to {subject}"), "agent"),
+    "mcp__fleet__propose_handoff": (gettext_noop("Propose a handoff of {subject}"), "case"),
+    "mcp__fleet__look_up_erp": (gettext_noop("Look up in the ERP: {subject}"), "text"),
+    "mcp__fleet__read_document": (gettext_noop("Read {subject}"), "path"),
+    "mcp__fleet__make_docx": (gettext_noop("Make a Word file of {subject}"), "path"),
+    "mcp__fleet__message_peer": (gettext_noop("Ask you to write to {subject}"), "peer"),
+    "mcp__fleet__write_handoff": (gettext_noop("Write the handoff"), ""),
+    "mcp__fleet__calendar_events": (gettext_noop("Read the calendar from {subject}"), "first_day"),
+    "mcp__fleet__mail_search": (gettext_noop("Search your mail {subject}"), "words"),
+    "mcp__fleet__mail_read": (gettext_noop("Read a mail thread"), ""),
+    "mcp__fleet__mail_save_attachment": (gettext_noop("Save a mail's attachment"), ""),
+    "mcp__fleet__mail_draft": (gettext_noop("Draft a mail: {subject}"), "subject"),
+    "mcp__fleet__mail_draft_reply": (gettext_noop("Draft a reply"), ""),
+    "mcp__fleet__transcript_save": (
+        gettext_noop("Save a meeting's transcript into {subject}"),
+        "case",
+    ),
+    "mcp__fleet__files_search": (
+        gettext_noop("Search SharePoint and OneDrive for {subject}"),
+        "words",
+    ),
+    "mcp__fleet__files_download": (gettext_noop("Download a file from SharePoint or OneDrive"), ""),
+    "mcp__fleet__files_upload": (gettext_noop("Upload {subject}"), "file"),
 }
 
 
 def describe_call(tool: str, arguments: dict[str, Any], agent: Agent) -> str:
     """One line, such as "Read cases/acme/notes.md"."""
-    plain_name = tool.removeprefix("mcp__fleet__").removeprefix("mcp__").replace("__", ": ")
-    verb, key = _WORDINGS.get(tool, (plain_name.replace("_", " ").capitalize(), ""))
+    if tool not in _WORDINGS:
+        name = tool.removeprefix("mcp__fleet__").removeprefix("mcp__").replace("__", ": ")
+        return storable(headline(name.replace("_", " ").capitalize()).removesuffix(":"))
+    wording, key = _WORDINGS[tool]
     subject = str(arguments.get(key, "")).removeprefix(f"{agent.path}/")
     lines = filter(None, map(str.strip, subject[:2000].splitlines()))
-    return storable(headline(f"{verb} {'; '.join(lines)}").removesuffix(":"))
+    return storable(headline(_(wording).format(subject="; ".join(lines))).removesuffix(":"))
 
 
 def argument_lines(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

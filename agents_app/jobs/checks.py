@@ -10,7 +10,6 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from agents_app import clusters, locks
-from agents_app.brakes.audit.report import BROKEN, audit_folder
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.brakes.site import this_site
 from agents_app.checks import Finding, register_check
@@ -19,6 +18,7 @@ from agents_app.jobs.setup import has_pending_migrations
 from agents_app.models import Hold
 from agents_app.runtime.installation import ask_binary, claude_binary, read_sign_in, sign_in_advice
 from agents_app.text import Refusal
+from agents_app.workspace.english import in_english
 from agents_app.workspace.git import Git, GitError
 from agents_app.workspace.manifest import agent_folders
 
@@ -41,7 +41,8 @@ def check_home() -> Iterator[Finding]:
 @register_check
 def check_claude() -> Iterator[Finding]:
     try:
-        version, sign_in = ask_binary("--version").strip(), read_sign_in()
+        with in_english():
+            version, sign_in = ask_binary("--version").strip(), read_sign_in()
     except Refusal as refusal:
         remedy = "Unset or correct FLEET_CLAUDE_PATH, or install Fleet again."
         yield Finding("error", "claude", str(refusal), remedy)
@@ -113,6 +114,8 @@ def check_sandbox() -> Iterator[Finding]:
 @register_check
 def check_brakes() -> Iterator[Finding]:
     """A broken agent is reported with the crew."""
+    from agents_app.brakes.audit.report import BROKEN, audit_folder  # Only the doctor needs it.
+
     site = this_site()
     audits = {folder: audit_folder(site, folder) for folder in agent_folders(site.workspace)}
     for folder, audit in audits.items():

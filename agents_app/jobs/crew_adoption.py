@@ -9,7 +9,6 @@ from django.conf import settings
 from dotenv import set_key
 
 from agents_app import locks
-from agents_app.brakes.site import LIBRARY
 from agents_app.jobs.adoption import (
     Adoption,
     Recruit,
@@ -24,6 +23,7 @@ from agents_app.models import Job
 from agents_app.text import Refusal, storable
 from agents_app.workspace.copying import check_size
 from agents_app.workspace.documents import read_text
+from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST
 
 MARKS = ["CLAUDE.md", "CLAUDE.local.md", ".claude", ".mcp.json", MANIFEST]

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents_app.brakes.audit.prose import sentences
 from agents_app.models import Agent
 from agents_app.text import Refusal, headline
 from agents_app.workspace.paths import resolve
@@ -37,6 +36,8 @@ def _written(text: str) -> set[str]:
 
 
 def _in_prose(text: str) -> set[str]:
+    from agents_app.brakes.audit.prose import sentences  # Its patterns are slow to compile.
+
     tokens = (token for sentence in sentences(text) for token in sentence.tokens)
     return {token.text for token in tokens if token.kind == "import"}
 

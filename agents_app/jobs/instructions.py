@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from pydantic import Field, StringConstraints
 
 from agents_app.desk.decisions import checksum_of, open_decision, withdraw
@@ -65,7 +67,9 @@ def propose_instructions(caller: Caller, arguments: ProposeInstructions) -> str:
             INSTRUCTIONS,
             agent=agent,
             job=caller.run.job if caller.run else None,
-            title=f"Change {agent}'s instructions: {reveal(arguments.reason)}",
+            title=_("Change {agent}'s instructions: {reason}").format(
+                agent=agent, reason=reveal(arguments.reason)
+            ),
             checksum=checksum_of([path, version, text]),
         )
         InstructionProposal.objects.create(
@@ -83,11 +87,11 @@ def propose_instructions(caller: Caller, arguments: ProposeInstructions) -> str:
 class InstructionsKind(Kind):
     name = INSTRUCTIONS
     template = "desk/instructions.html"
-    verb = "proposes new instructions"
+    verb = gettext_lazy("proposes new instructions")
 
     def describe(self, decision: Decision) -> str:
         proposal = decision.instructionproposal
-        question = f"May I change my {proposal.path}?"
+        question = _("May I change my {path}?").format(path=proposal.path)
         return reveal("\n".join([question, proposal.reason, "", proposal.diff]))
 
     def follow(self, decision: Decision) -> None:
@@ -103,8 +107,10 @@ def _apply(agent: Agent, proposal: InstructionProposal) -> None:
         is_same_file = agent.path.is_dir() and _own_file(agent) == proposal.path
         if not is_same_file or version_of([file]) != proposal.version:
             raise Refusal(
-                f"{name} has changed since this proposal, so nothing was written. "
-                f"Say no, and ask {agent} to propose it again."
+                _(
+                    "{name} has changed since this proposal, so nothing was written. "
+                    "Say no, and ask {agent} to propose it again."
+                ).format(name=name, agent=agent)
             )
         check_new_imports(agent, instructions_path(agent.path), present, proposal.text)
         save_files({file: proposal.text}, seen=[file], version=proposal.version)
@@ -116,12 +122,16 @@ def _own_file(agent: Agent) -> str:
     """Where the instructions really are, relative to the agent's folder."""
     path = resolve(agent, str(instructions_path(agent.path)))
     if path.is_absolute():
-        raise Refusal(f"{FILE} is a link to {path}, which only the owner can change.")
+        raise Refusal(
+            _("{file} is a link to {path}, which only the owner can change.").format(
+                file=FILE, path=path
+            )
+        )
     return str(path)
 
 
 def _diff(old: str, new: str) -> str:
     """Only a line feed ends a line, so that any other break shows as the character that it is."""
     before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    _, _, *hunks = unified_diff(before, after, n=2, lineterm="")
+    hunks = list(unified_diff(before, after, n=2, lineterm=""))[2:]
     return storable("\n".join(hunks))

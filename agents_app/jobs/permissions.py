@@ -3,6 +3,8 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.decisions import checksum_of
 from agents_app.desk.kinds import NO, YES, register_kind
@@ -22,8 +24,12 @@ def ask_permission(job: Job, tool: str, arguments: dict[str, Any], domain: str =
             "This call needs the owner's permission, but is too long to be shown whole "
             f"(over {MAX_TEXT_LENGTH:,} characters)."
         )
-    wish = f"Reach {domain}" if domain else describe_call(tool, arguments, job.agent)
-    title = f"May I do this? {reveal(wish)}"
+    wish = (
+        _("Reach {domain}").format(domain=domain)
+        if domain
+        else describe_call(tool, arguments, job.agent)
+    )
+    title = _("May I do this? {wish}").format(wish=reveal(wish))
     decision = ask(job, PERMISSION, title, content=_essence(tool, arguments))
     PermissionPrompt.objects.create(
         decision=decision, tool=tool, arguments=arguments, domain=domain
@@ -63,13 +69,14 @@ def _essence(tool: str, arguments: dict[str, Any]) -> list[object]:
 class PermissionKind(AskedKind):
     name = PERMISSION
     template = "desk/permission.html"
-    verb = "needs your permission"
+    verb = gettext_lazy("needs your permission")
 
     def answers(self, decision: Decision) -> list[str]:
         return [YES, ALWAYS, NO] if decision.permissionprompt.domain else [YES, NO]
 
     def label(self, decision: Decision, answer: str) -> str:
-        return {YES: "Allow once", ALWAYS: f"Always for {decision.agent}", NO: "No"}[answer]
+        always = _("Always for {agent}").format(agent=decision.agent)
+        return {YES: _("Allow once"), ALWAYS: always, NO: _("No")}[answer]
 
     def follow(self, decision: Decision) -> None:
         if decision.answer == ALWAYS:
@@ -79,7 +86,8 @@ class PermissionKind(AskedKind):
     def describe(self, decision: Decision) -> str:
         prompt = decision.permissionprompt
         lines = [f"{name}: {value}" for name, value in argument_lines(prompt.arguments)]
-        wish = (
-            f"reach {prompt.domain} (yes, always or no)" if prompt.domain else f"use {prompt.tool}"
-        )
-        return reveal("\n".join([f"May I {wish}?", *lines]))
+        if prompt.domain:
+            question = _("May I reach {domain} (yes, always or no)?").format(domain=prompt.domain)
+        else:
+            question = _("May I use {tool}?").format(tool=prompt.tool)
+        return reveal("\n".join([question, *lines]))

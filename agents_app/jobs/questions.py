@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.kinds import CHAT, VOICE, register_kind
 from agents_app.jobs.asking import QUESTION, AskedKind, ask
@@ -22,7 +23,7 @@ def ask_question(
 class QuestionKind(AskedKind):
     name = QUESTION
     template = "desk/question.html"
-    verb = "asks"
+    verb = gettext_lazy("asks")
     channels = AskedKind.channels | {CHAT, VOICE}
 
     def read_answer(self, decision: Decision, text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from agents_app.jobs.names import find_addressee
 from agents_app.models import Agent, Conversation, Event, Job
@@ -22,7 +23,11 @@ class Route:
 def choose_route(text: str, crew: Sequence[Agent], last: Job | None, now: datetime) -> Route:
     """`last` is the job of the latest exchange with the owner."""
     if not crew:
-        raise Refusal(f"There is no agent in {settings.FLEET_WORKSPACE}. Add one first.")
+        raise Refusal(
+            _("There is no agent in {workspace}. Add one first.").format(
+                workspace=settings.FLEET_WORKSPACE
+            )
+        )
     if addressee := find_addressee(text, crew):
         return Route(addressee, "name")
     if last and last.agent in crew and _is_recent(last, now):
@@ -30,7 +35,11 @@ def choose_route(text: str, crew: Sequence[Agent], last: Job | None, now: dateti
     dispatchers = [agent for agent in crew if agent.dispatcher or len(crew) == 1]
     if not dispatchers:
         names = ", ".join(agent.name for agent in crew)
-        raise Refusal(f"No agent is the dispatcher, so start the order with a name: {names}.")
+        raise Refusal(
+            _("No agent is the dispatcher, so start the order with a name: {names}.").format(
+                names=names
+            )
+        )
     return Route(min(dispatchers, key=lambda agent: (agent.broken, agent.pk)), "dispatcher")
 
 

@@ -11,6 +11,7 @@ from agents_app.handoffs.proposals import rules_of, waiting_rules_for
 from agents_app.jobs.asking import PERMISSION
 from agents_app.models import Agent, Job, Message
 from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.english import in_english
 from agents_app.workspace.inbox import order_paths
 
 PARKED = (
@@ -88,7 +89,8 @@ def _blocks(message: Message) -> list[str]:
     if message.decision is None:
         return [message.text, _note("note", f"The owner added this on {given}.", reference)]
 
-    asked = kind_of(message.decision).describe(message.decision)
+    with in_english():
+        asked = kind_of(message.decision).describe(message.decision)
     about = f"This is the owner's answer, given on {given}, to what you asked:\n{asked}"
     if message.decision.kind == PERMISSION and message.decision.answer != NO:
         about += "\nThe call has not been made yet. Make it now, with exactly these arguments."

@@ -6,10 +6,13 @@ import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 from dotenv import dotenv_values
 
 from agents_app.text import Refusal
@@ -45,6 +48,11 @@ class SignIn:
 def claude_binary() -> Path:
     if settings.FLEET_CLAUDE_PATH:
         return settings.FLEET_CLAUDE_PATH
+    return _bundled_binary()
+
+
+@cache
+def _bundled_binary() -> Path:
     package = find_spec("claude_agent_sdk")  # Importing it would take over a second.
     assert package and package.origin
     return Path(package.origin).parent / "_bundled" / "claude"
@@ -52,11 +60,17 @@ def claude_binary() -> Path:
 
 def agent_environment() -> dict[str, str]:
     """The allow-listed variables. state/.env is read afresh, so a new key needs no restart."""
-    stored = dotenv_values(settings.FLEET_STATE / ".env", encoding="utf-8-sig")
+    file = settings.FLEET_STATE / ".env"
+    text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
+    return dict(_allowed(text, tuple(os.environ.items()), settings.FLEET_DEMO))
+
+
+@lru_cache(maxsize=1)
+def _allowed(text: str, present: tuple[tuple[str, str], ...], is_demo: bool) -> dict[str, str]:
+    stored = dotenv_values(stream=StringIO(text))
     # The demo must not reach the owner's account, whatever the owner's shell has set.
-    inherited = _pick(dict(os.environ), BASICS) if settings.FLEET_DEMO else dict(os.environ)
-    layers: list[Mapping[str, str | None]]
-    layers = [inherited, stored] if settings.FLEET_DEMO else [stored, inherited]
+    inherited = _pick(dict(present), BASICS) if is_demo else dict(present)
+    layers: list[Mapping[str, str | None]] = [inherited, stored] if is_demo else [stored, inherited]
     variables = {name: value for layer in layers for name, value in layer.items() if value}
     return _pick(variables, BASICS) | provider_variables(variables)
 
@@ -87,7 +101,7 @@ def ask_binary(*arguments: str) -> str:
             check=False,
         ).stdout
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Refusal(f"Claude Code does not start: {error}") from error
+        raise Refusal(_("Claude Code does not start: {error}").format(error=error)) from error
 
 
 def read_sign_in() -> SignIn:
@@ -95,22 +109,27 @@ def read_sign_in() -> SignIn:
     try:
         status = json.loads(ask_binary("auth", "status"))
     except json.JSONDecodeError:
-        raise Refusal(f"{claude_binary()} does not answer as Claude Code does.") from None
+        raise Refusal(
+            _("{claude_binary} does not answer as Claude Code does.").format(
+                claude_binary=claude_binary()
+            )
+        ) from None
     if not status.get("loggedIn"):
-        return SignIn(False, "no sign-in and no API key")
+        return SignIn(False, _("no sign-in and no API key"))
     if status.get("apiProvider", "firstParty") != "firstParty":
-        return SignIn(True, f"the provider {status['apiProvider']}")
+        return SignIn(True, _("the provider {name}").format(name=status["apiProvider"]))
     if source := status.get("apiKeySource"):
-        return SignIn(True, f"an API key ({source})")
-    return SignIn(True, "your Claude sign-in")
+        return SignIn(True, _("an API key ({source})").format(source=source))
+    return SignIn(True, _("your Claude sign-in"))
 
 
 def sign_in_advice() -> str:
-    return (
-        f"Run `{claude_binary()} auth login` in a terminal (or `claude`, if you have it), or put "
-        f"`ANTHROPIC_API_KEY=...` into `{settings.FLEET_STATE / '.env'}`. Fleet then goes on by "
+    binary, file = claude_binary(), settings.FLEET_STATE / ".env"
+    return _(
+        "Run `{binary} auth login` in a terminal (or `claude`, if you have it), "
+        "or put `ANTHROPIC_API_KEY=...` into `{file}`. Fleet then goes on by "
         "itself. To look around without an account, run `fleet up --demo`."
-    )
+    ).format(binary=binary, file=file)
 
 
 def _pick(variables: dict[str, str], patterns: list[str]) -> dict[str, str]:

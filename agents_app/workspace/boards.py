@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 
+from django.utils.translation import gettext as _
+
 from agents_app.models import Agent
-from agents_app.text import Refusal
+from agents_app.text import Refusal, number
 from agents_app.workspace.dates import DATE, read_date
-from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.documents import BrokenFile, not_utf8
 from agents_app.workspace.markup import loosely, read_inline, without_struck, words
 from agents_app.workspace.paths import open_file
 from agents_app.workspace.statuses import has_status, read_statuses
@@ -74,12 +76,17 @@ def read_note(agent: Agent, path: str) -> str:
     except Refusal as refusal:
         raise BrokenFile(name, 1, str(refusal).removeprefix(f"{path}: ")) from None
     if len(content) > MAX_NOTE_BYTES:
-        raise BrokenFile(name, 1, f"it has more than {MAX_NOTE_BYTES:,} bytes. Archive a part.")
+        raise BrokenFile(
+            name,
+            1,
+            _("it has more than {limit} bytes. Archive a part.").format(
+                limit=number(MAX_NOTE_BYTES)
+            ),
+        )
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BrokenFile(name, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise not_utf8(name, error) from None
 
 
 def case_key(name: str) -> str:
@@ -87,7 +94,7 @@ def case_key(name: str) -> str:
     return " ".join(words(read_inline(name).text))
 
 
-@lru_cache(maxsize=32)  # Live pages read every board again and again.
+@lru_cache(maxsize=256)  # Live pages read every board again and again.
 def parse_board(text: str, name: str) -> list[Row]:
     """The rows of every table that has a case and a status column."""
     rows: list[Row] = []
@@ -99,7 +106,9 @@ def parse_board(text: str, name: str) -> list[Row]:
         elif columns and (line.fenced or line.follows_table):
             rows += _row(line, width, columns, name)
     if not found:
-        raise BrokenFile(name, 1, "no table has a Case and a Status column. Add that heading row.")
+        raise BrokenFile(
+            name, 1, _("no table has a Case and a Status column. Add that heading row.")
+        )
     return rows
 
 
@@ -116,7 +125,7 @@ def _columns(line: TableLine, name: str) -> dict[str, int]:
     if not {"case", "status"} <= columns.keys():
         return {}
     if headings.count(headings[columns["status"]]) > 1:
-        raise BrokenFile(name, line.number, "two columns hold a status. Rename one.")
+        raise BrokenFile(name, line.number, _("two columns hold a status. Rename one."))
     return columns
 
 
@@ -131,7 +140,7 @@ def _row(line: TableLine, width: int, columns: dict[str, int], name: str) -> Ite
     statuses = read_statuses(cells["status"])
     if not case_key(case.text):
         if statuses:
-            raise BrokenFile(name, line.number, "this row has a status but no case. Name it.")
+            raise BrokenFile(name, line.number, _("this row has a status but no case. Name it."))
         return
     if not case_key(standing):  # The whole case is struck out.
         statuses, cells = [], {}
@@ -151,12 +160,14 @@ def _row(line: TableLine, width: int, columns: dict[str, int], name: str) -> Ite
 def _shift(line: TableLine, width: int, columns: dict[str, int], cells: dict[str, str]) -> str:
     """Why the cells may not stand under their headings. The last ones may be left out."""
     count = len(line.cells)
-    counted = f"this row has {count} cells, but its table has {width} columns."
+    counted = _("this row has {count} cells, but its table has {width} columns.").format(
+        count=count, width=width
+    )
     dated = {kind for kind, cell in cells.items() if DATE.fullmatch(cell)}
     if count > width and (any(line.cells[width:]) or "due" not in dated):
-        return f"{counted} Write a | inside a cell as \\|."
+        return " ".join([counted, _("Write a | inside a cell as \\|.")])
     if count < width and (count <= max(columns["case"], columns["status"]) or dated - {"due"}):
-        return f"{counted} Add the missing cell."
+        return " ".join([counted, _("Add the missing cell.")])
     if "status" in dated:
-        return "this row has a date in the Status column. Put each cell under its heading."
+        return _("this row has a date in the Status column. Put each cell under its heading.")
     return ""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from agents_app.models import Agent
 from agents_app.text import Refusal
 from agents_app.workspace.boards import case_key, read_note
-from agents_app.workspace.front_matter import read_names, split_front_matter
 from agents_app.workspace.markup import loosely, read_inline
 from agents_app.workspace.paths import list_folder
 
@@ -79,6 +78,9 @@ def _linked_slug(agent: Agent, link: str) -> str:
 
 
 def _read_case(agent: Agent, slug: str) -> Case | None:
+    # Only a process that reads a case needs PyYAML.
+    from agents_app.workspace.front_matter import read_names, split_front_matter
+
     path = f"{CASES}/{slug}/{CASE_FILE}"
     title = slug
     try:

@@ -8,23 +8,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, ValidationError
 
-from agents_app.text import Refusal, storable
+from agents_app.text import Refusal, number, storable
+from agents_app.workspace.causes import cause_of_error, cause_of_fault
 
 MAX_DOCUMENT_BYTES = 1_000_000
-
-_CAUSES = {
-    "extra_forbidden": "this key is not known. Check its spelling",
-    "string_pattern_mismatch": "it is empty, or holds a tab, line break or other control character",
-}
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
+def at_line(name: str, line: int, cause: str) -> str:
+    return storable(_("{name}, line {line}: {cause}").format(name=name, line=line, cause=cause))
+
+
 class BrokenFile(Refusal):
     def __init__(self, name: str, line: int, cause: str) -> None:
-        super().__init__(storable(f"{name}, line {line}: {cause}"))
+        super().__init__(at_line(name, line, cause))
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class JsonDocument:
         except ValidationError as error:
             fault = error.errors()[0]
             key = ".".join(part for part in fault["loc"] if isinstance(part, str))
-            cause = _CAUSES.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+            cause = cause_of_fault(fault)
             place = [*fault["loc"], fault["input"] if isinstance(fault["input"], str) else None]
             raise BrokenFile(self.name, self.line_of(place), f'"{key}": {cause}.') from None
 
@@ -60,7 +61,7 @@ class JsonDocument:
         if opening is None:
             return position
         position = opening.end()
-        for _ in range(index):
+        for _item in range(index):
             end = json.JSONDecoder().raw_decode(self.text, position)[1]
             position = len(self.text) - len(self.text[end:].lstrip(", \t\r\n"))
         return position
@@ -71,14 +72,20 @@ def read_text(path: Path, name: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
     if not path.exists():
         return ""
     if not path.is_file() or path.stat().st_size > limit:
-        raise BrokenFile(name, 1, f"it must be a file of at most {limit:,} bytes.")
+        raise BrokenFile(
+            name, 1, _("it must be a file of at most {limit} bytes.").format(limit=number(limit))
+        )
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise BrokenFile(name, line, "this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise not_utf8(name, error) from None
     except OSError as error:
-        raise BrokenFile(name, 1, f"{error.strerror}.") from None
+        raise BrokenFile(name, 1, f"{cause_of_error(error)}.") from None
+
+
+def not_utf8(name: str, error: UnicodeDecodeError) -> BrokenFile:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return BrokenFile(name, line, _("this is not UTF-8 text. Save the file as UTF-8."))
 
 
 def read_json(path: Path, name: str, limit: int = MAX_DOCUMENT_BYTES) -> JsonDocument:
@@ -87,20 +94,28 @@ def read_json(path: Path, name: str, limit: int = MAX_DOCUMENT_BYTES) -> JsonDoc
 
 def parse_json(text: str, name: str) -> JsonDocument:
     def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        for key, count in Counter(key for key, _ in pairs).items():
-            if count > 1:
-                line = text.count("\n", 0, max(text.rfind(f'"{key}"'), 0)) + 1
-                raise BrokenFile(name, line, f'"{key}" is given twice. Keep one.')
-        return dict(pairs)
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            counts = Counter(key for key, _value in pairs)
+            key = next(key for key in counts if counts[key] > 1)
+            line = text.count("\n", 0, max(text.rfind(f'"{key}"'), 0)) + 1
+            raise BrokenFile(name, line, _('"{key}" is given twice. Keep one.').format(key=key))
+        return found
 
     try:
         data = json.loads(text if text.strip() else "{}", object_pairs_hook=refuse_repeats)
     except json.JSONDecodeError as error:
         raise BrokenFile(name, error.lineno, _explain(error)) from None
     except (RecursionError, ValueError):
-        raise BrokenFile(name, 1, "a value is too large or nested too deeply.") from None
+        raise BrokenFile(name, 1, _("a value is too large or nested too deeply.")) from None
     if not isinstance(data, dict):
-        raise BrokenFile(name, 1, "the file must hold one JSON object, in { and }.")
+        raise BrokenFile(
+            name,
+            1,
+            _("the file must hold one JSON object, in {opening} and {closing}.").format(
+                opening="{", closing="}"
+            ),
+        )
     return JsonDocument(name, text, data)
 
 
@@ -110,12 +125,13 @@ def format_json(data: dict[str, Any]) -> str:
 
 def _explain(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    sign = rest[:1]
     if before.endswith(",") and rest.startswith(("}", "]")):
-        return f"JSON allows no comma before {rest[0]}."
+        return _("JSON allows no comma before {sign}.").format(sign=sign)
     if rest.startswith(("//", "/*", "#")):
-        return "JSON allows no comments."
+        return _("JSON allows no comments.")
     if rest.startswith("```"):
-        return "remove the lines of ``` around the JSON."
+        return _("remove the lines of ``` around the JSON.")
     if rest.startswith(tuple("'“”„")):
-        return f'JSON needs straight double quotes ("), not {rest[0]}.'
-    return f"{error.msg} (column {error.colno})."
+        return _('JSON needs straight double quotes ("), not {sign}.').format(sign=sign)
+    return _("{cause} (column {column}).").format(cause=_(error.msg), column=error.colno)

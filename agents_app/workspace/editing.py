@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agents_app import locks
 from agents_app.text import Refusal
 
@@ -22,8 +24,10 @@ def version_of(paths: Iterable[Path]) -> str:
 def check_version(paths: Iterable[Path], version: str) -> None:
     if version_of(paths) != version:
         raise Refusal(
-            "This was changed on disk after you opened the page, so nothing was saved. "
-            "Copy what you typed, then open the page again."
+            _(
+                "This was changed on disk after you opened the page, so nothing was "
+                "saved. Copy what you typed, then open the page again."
+            )
         )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import yaml
+from django.utils.translation import gettext as _
 
-from agents_app.text import storable
+from agents_app.text import number, storable
 from agents_app.workspace.dates import DATE
 from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.markup import read_inline, unaccented, words
@@ -51,31 +52,41 @@ def split_front_matter(text: str, name: str) -> tuple[str, str]:
         return "", text
     closing = _CLOSING.search(text, opening.end())
     if not closing:
-        raise BrokenFile(name, 1, "the front matter has no closing line of ---.")
+        raise BrokenFile(name, 1, _("the front matter has no closing line of ---."))
     return text[: closing.start()], text[closing.end() :]
 
 
 def read_names(front: str, name: str) -> Names:
     """The YAML is only composed: aliases are not expanded, and "No" or "3M" stay words."""
     if len(front) > MAX_FRONT_MATTER_LENGTH:
-        cause = f"the front matter has more than {MAX_FRONT_MATTER_LENGTH:,} characters."
+        cause = _("the front matter has more than {limit} characters.").format(
+            limit=number(MAX_FRONT_MATTER_LENGTH)
+        )
         raise BrokenFile(name, 1, cause)
     if front.count("[") + front.count("{") > MAX_BRACKETS:  # Deep nesting takes PyYAML seconds.
-        raise BrokenFile(name, 1, f"the front matter holds more than {MAX_BRACKETS} brackets.")
+        raise BrokenFile(
+            name,
+            1,
+            _("the front matter holds more than {limit} brackets.").format(limit=MAX_BRACKETS),
+        )
     try:
         root = yaml.compose(front.replace("\xa0", " "), yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode) and root and root.value:
-            raise BrokenFile(name, 2, "the front matter must have lines such as `customer: Name`.")
+            raise BrokenFile(
+                name, 2, _("the front matter must have lines such as `customer: Name`.")
+            )
         found = list(_walk(root, "", set()))
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
-        cause = f"the front matter is not YAML ({error.problem}). Put names in double quotes."
+        cause = _("the front matter is not YAML ({problem}). Put names in double quotes.").format(
+            problem=error.problem
+        )
         raise BrokenFile(name, mark.line + 1 if mark else 1, cause) from None
     except (yaml.YAMLError, RecursionError):
-        cause = "the front matter holds control characters or is nested too deeply."
+        cause = _("the front matter holds control characters or is nested too deeply.")
         raise BrokenFile(name, 1, cause) from None
     return Names(
-        everyone=list(dict.fromkeys(text for _, text in found)),
+        everyone=list(dict.fromkeys(text for _kind, text in found)),
         customers=[text for kind, text in found if kind == "customer"],
     )
 

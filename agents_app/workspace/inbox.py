@@ -3,20 +3,22 @@
 import os
 import re
 import shutil
-import unicodedata
 import uuid
 from collections.abc import Sequence
 from io import BytesIO
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
 from django.core.files import File
 from django.utils import timezone
-from pathvalidate import sanitize_filename
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
 
 from agents_app.models import InboxFile, Job
-from agents_app.text import Refusal, storable
+from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.naming import free_name, safe_name
 from agents_app.workspace.paths import write_file
 
 INBOX = "inbox"
@@ -27,20 +29,30 @@ MAX_ATTACHMENT_BYTES = 50_000_000
 def keep_attachments(key: uuid.UUID, files: Sequence["File[Any]"]) -> list[str]:
     """Store the files under state/, from where any recipient gets them. Returns their names."""
     if len(files) > MAX_ATTACHMENTS:
-        raise Refusal(f"There are {len(files)} attachments; the limit is {MAX_ATTACHMENTS}.")
-    if (size := sum(file.size for file in files)) > MAX_ATTACHMENT_BYTES:
         raise Refusal(
-            f"The attachments have {size / 1e6:,.1f} MB; "
-            f"the limit is {MAX_ATTACHMENT_BYTES // 1_000_000} MB an order."
+            _("There are {count} attachments; the limit is {limit}.").format(
+                count=len(files), limit=MAX_ATTACHMENTS
+            )
         )
+    if (size := sum(file.size for file in files)) > MAX_ATTACHMENT_BYTES:
+        fault = _("The attachments have {size} MB; the limit is {limit} MB an order.")
+        raise Refusal(fault.format(size=megabytes(size), limit=MAX_ATTACHMENT_BYTES // 1_000_000))
     names: list[str] = []
     for file in files:
-        names.append(_free_name(file.name or "", names))
+        names.append(free_name(safe_name(file.name or "", "attachment"), names))
         try:
             _store(file, kept_file(key, names[-1]))
         except OSError as error:
-            raise Refusal(f"{names[-1]} could not be stored: {error.strerror}.") from error
+            raise Refusal(
+                _("{name} could not be stored: {cause}.").format(
+                    name=names[-1], cause=cause_of_error(error)
+                )
+            ) from error
     return names
+
+
+def megabytes(size: int) -> str:
+    return number_format(round(size / 1e6, 1), decimal_pos=1, force_grouping=True)
 
 
 def kept_file(key: uuid.UUID, name: str) -> Path:
@@ -91,15 +103,3 @@ def _store(source: IO[bytes], target: Path) -> None:
         shutil.copyfileobj(source, file)
         file.flush()
         os.fsync(file.fileno())
-
-
-def _free_name(given: str, taken: list[str]) -> str:
-    """A safe file name that differs from the others even on a disk that ignores case."""
-    path = PurePosixPath(unicodedata.normalize("NFC", storable(given)))
-    stem = sanitize_filename(path.stem, "_", max_len=200).lstrip(".") or "attachment"
-    suffix = sanitize_filename(path.suffix, "_", max_len=20)
-    name, copies = stem + suffix, 1
-    while name.casefold() in map(str.casefold, taken):
-        copies += 1
-        name = f"{stem} ({copies}){suffix}"
-    return name

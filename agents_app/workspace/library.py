@@ -3,22 +3,24 @@
 import os
 import shutil
 import tempfile
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from pathvalidate import sanitize_filename
+from django.utils.translation import gettext as _
 
 from agents_app import locks
 from agents_app.text import Refusal, storable
+from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.history import commit_owners_edit
+from agents_app.workspace.inbox import megabytes
 from agents_app.workspace.manifest import MANIFEST
+from agents_app.workspace.naming import free_name, safe_name
 
 LIBRARY = "library"
 MAX_UPLOADS = 20
@@ -54,46 +56,50 @@ def list_library() -> list[Document]:
 def add_to_library(files: Sequence["File[Any]"]) -> list[str]:
     """Returns the names that the files got. A name that is taken gets a number."""
     if not files:
-        raise Refusal("Choose at least one file.")
+        raise Refusal(_("Choose at least one file."))
     if len(files) > MAX_UPLOADS:
-        raise Refusal(f"These are {len(files)} files; the limit is {MAX_UPLOADS} at a time.")
-    if (size := sum(file.size for file in files)) > MAX_UPLOAD_BYTES:
         raise Refusal(
-            f"The files have {size / 1e6:,.1f} MB; "
-            f"the limit is {MAX_UPLOAD_BYTES // 1_000_000} MB at a time."
+            _("These are {count} files; the limit is {limit} at a time.").format(
+                count=len(files), limit=MAX_UPLOADS
+            )
         )
-    wanted = [_safe_name(file.name or "") for file in files]
+    if (size := sum(file.size for file in files)) > MAX_UPLOAD_BYTES:
+        fault = _("The files have {size} MB; the limit is {limit} MB at a time.")
+        raise Refusal(fault.format(size=megabytes(size), limit=MAX_UPLOAD_BYTES // 1_000_000))
+    wanted = [_harmless_name(file.name or "") for file in files]
     names = []
     for file, name in zip(files, wanted, strict=True):
         try:
             names.append(_store(file, name))
         except OSError as error:
-            raise Refusal(f"{name} could not be stored: {error.strerror}.") from error
+            raise Refusal(
+                _("{name} could not be stored: {cause}.").format(
+                    name=name, cause=cause_of_error(error)
+                )
+            ) from error
         commit_owners_edit(f"{LIBRARY}/{names[-1]}", f"Add {names[-1]} to the library")
     return names
 
 
-def _safe_name(given: str) -> PurePosixPath:
-    path = PurePosixPath(unicodedata.normalize("NFC", storable(given)))
-    stem = sanitize_filename(path.stem, "_", max_len=200).lstrip(".") or "document"
-    name = stem + sanitize_filename(path.suffix, "_", max_len=20)
+def _harmless_name(given: str) -> str:
+    name = safe_name(given, "document")
     if name.casefold() in RESERVED:
-        raise Refusal(f"A file called {name} would be taken for an agent's set-up. Rename it.")
-    return PurePosixPath(name)
+        raise Refusal(
+            _("A file called {name} would be taken for an agent's set-up. Rename it.").format(
+                name=name
+            )
+        )
+    return name
 
 
-def _store(file: "File[Any]", wanted: PurePosixPath) -> str:
+def _store(file: "File[Any]", wanted: str) -> str:
     root = library_path()
     root.mkdir(exist_ok=True)
     with (
         locks.holding("library"),
         tempfile.TemporaryDirectory(prefix=".fleet-", dir=root) as drafts,
     ):
-        taken = {unicodedata.normalize("NFC", name).casefold() for name in os.listdir(root)}
-        name, copies = wanted.name, 1
-        while name.casefold() in taken:
-            copies += 1
-            name = f"{wanted.stem} ({copies}){wanted.suffix}"
+        name = free_name(wanted, os.listdir(root))
         with Path(drafts, name).open("wb") as draft:
             shutil.copyfileobj(file, draft)
         os.replace(draft.name, root / name)

@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
@@ -23,8 +26,6 @@ _STYLE = re.compile(
 _BREAK = re.compile(r"<br\s*/?>|</li>", re.IGNORECASE)
 _SHORTCODE = re.compile(r"(?<!\w):[a-z+][a-z0-9_+-]*:(?!\w)")
 
-_parser = MarkdownIt("js-default", {"html": True, "maxNesting": 5})
-
 
 @dataclass(frozen=True)
 class Plain:
@@ -38,7 +39,7 @@ def read_inline(markdown: str, line_break: str = " ") -> Plain:
         return Plain(" ".join(markdown.split()))
     markdown = _WIKI_LINK.sub(lambda link: f"[{link[2] or link[1]}](<{link[1]}>)", markdown)
     pieces, links = [], []
-    for token in _parser.parseInline(markdown)[0].children or []:
+    for token in _parser().parseInline(markdown)[0].children or []:
         if token.type == "link_open":
             links.append(unquote(str(token.attrs["href"])))
         elif token.type == "softbreak" or _BREAK.fullmatch(token.content):
@@ -67,6 +68,13 @@ def unaccented(text: str) -> str:
 def loosely(text: str) -> str:
     """One spelling for Müller, Mueller and muller, however the words are joined."""
     return re.sub("(?<=[aou])e", "", unaccented("".join(words(text))))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default", {"html": True, "maxNesting": 5})
 
 
 def _in_word(character: str) -> str:

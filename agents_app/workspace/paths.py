@@ -3,6 +3,8 @@
 Fleet can read and write more than an agent can, and the agent controls the names in its folder.
 So every path is resolved here, and then opened step by step without following a link, which also
 holds if the agent swaps a folder for a link in between.
+
+A refusal is worded only when it is read, because both the owner and agents get them.
 """
 
 import os
@@ -16,8 +18,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.models import Agent
 from agents_app.text import Refusal, storable
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.rules import Rule
 
 
@@ -35,14 +41,27 @@ class Entry:
 def resolve(agent: Agent, path: str) -> Path:
     """Where a path really leads, if the agent may read it. Inside its folder, relative to that."""
     if storable(path) != path:
-        raise Refusal(f"{storable(path)} is not a valid path.")
+        raise Refusal(format_lazy(_("{path} is not a valid path."), path=storable(path)))
     folder = agent.path.resolve()
     real = Path(os.path.realpath(folder / path))
-    if not any(real.is_relative_to(root) for root in [folder, *agent.reach.get("paths", [])]):
-        raise Refusal(f"{path} is outside {agent}'s folder and the paths granted to it.")
+    if not is_within(real, [folder, *agent.reach.get("paths", [])]):
+        raise Refusal(
+            format_lazy(
+                _("{path} is outside {agent}'s folder and the paths granted to it."),
+                path=path,
+                agent=agent,
+            )
+        )
     for rule in map(Rule.parse, agent.reach.get("deny", [])):
         if rule.covers_path("Read", real, folder, Path(agent.reach["home"])):
-            raise Refusal(f"{path} is closed to {agent} by the rule {rule}.")
+            raise Refusal(
+                format_lazy(
+                    _("{path} is closed to {agent} by the rule {rule}."),
+                    path=path,
+                    agent=agent,
+                    rule=rule,
+                )
+            )
     return real.relative_to(folder) if real.is_relative_to(folder) else real
 
 
@@ -56,14 +75,18 @@ def open_file(agent: Agent, path: str) -> IO[bytes]:
         return os.fdopen(descriptor, "rb")
     os.close(descriptor)
     if stat.S_ISREG(status.st_mode):
-        raise Refusal(f"{path} is a hard link, so it may be another folder's file. Copy it.")
-    raise Refusal(f"{path} is not a file.")
+        raise Refusal(
+            format_lazy(
+                _("{path} is a hard link, so it may be another folder's file. Copy it."), path=path
+            )
+        )
+    raise Refusal(format_lazy(_("{path} is not a file."), path=path))
 
 
 def list_folder(agent: Agent, path: str) -> list[Entry]:
     """What is in a folder: folders first, then by name."""
     place = resolve(agent, path)
-    entries = []
+    prefix, entries = f"{place}".removesuffix("/") + "/" if place != Path() else "", []
     with _explained(path), _descend(agent, place) as folder, os.scandir(folder) as found:
         for item in found:
             with suppress(FileNotFoundError):
@@ -71,7 +94,7 @@ def list_folder(agent: Agent, path: str) -> list[Entry]:
                 name = storable(item.name)
                 times = [datetime.fromtimestamp(t, UTC) for t in (status.st_mtime, status.st_ctime)]
                 is_folder = stat.S_ISDIR(status.st_mode)
-                entries.append(Entry(str(place / name), name, is_folder, status.st_size, *times))
+                entries.append(Entry(prefix + name, name, is_folder, status.st_size, *times))
     return sorted(entries, key=lambda entry: (not entry.is_folder, entry.name.casefold()))
 
 
@@ -82,14 +105,18 @@ def add_file(agent: Agent, path: str, content: IO[bytes]) -> None:
         return
     with open_file(agent, path) as present:
         if present.read() != content.read():
-            raise Refusal(f"{path} is there already.")
+            raise Refusal(format_lazy(_("{path} is there already."), path=path))
 
 
 def write_file(agent: Agent, path: str, content: IO[bytes], *, overwrite: bool = True) -> None:
     """Put a whole file at exactly this path in the agent's folder, or nothing."""
     place = Path(path)
     if place.is_absolute() or resolve(agent, path) != place:
-        raise Refusal(f"{path} does not lead straight into {agent}'s folder.")
+        raise Refusal(
+            format_lazy(
+                _("{path} does not lead straight into {agent}'s folder."), path=path, agent=agent
+            )
+        )
     draft = f".fleet-{uuid.uuid4().hex}.tmp"
     with _explained(path), _descend(agent, place.parent, create=True) as folder:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)
@@ -124,4 +151,4 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from error
+        raise Refusal(format_lazy("{}: {}.", path, _(str(error.strerror)))) from error

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
-from enum import StrEnum
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy
 
 from agents_app.models import Agent
 from agents_app.workspace.boards import Row, has_status, read_board
@@ -14,13 +16,13 @@ _FINISHED = [
 ]
 
 
-class Urgency(StrEnum):
-    OVERDUE = "overdue"
-    TODAY = "due today"
-    WEEK = "next 7 days"
-    LATER = "later"
-    UNDATED = "no clear date"
-    CLOSED = "closed"
+class Urgency(TextChoices):
+    OVERDUE = "overdue", gettext_lazy("overdue")
+    TODAY = "due today", gettext_lazy("due today")
+    WEEK = "next 7 days", gettext_lazy("next 7 days")
+    LATER = "later", gettext_lazy("later")
+    UNDATED = "no clear date", gettext_lazy("no clear date")
+    CLOSED = "closed", gettext_lazy("closed")
 
 
 @dataclass(frozen=True)

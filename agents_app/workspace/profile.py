@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.workspace.documents import BrokenFile, read_text
 from agents_app.workspace.editing import save_files
@@ -44,7 +45,7 @@ def house_rules_path() -> Path:
 
 
 def read_profile() -> Profile:
-    _, block, _ = _split(read_text(house_rules_path(), HOUSE_RULES))
+    block = _split(read_text(house_rules_path(), HOUSE_RULES))[1]
     found = {label.casefold(): _unquote(value) for label, value in _ENTRY.findall(block)}
     return Profile(**{key: found.get(label.casefold(), "") for key, label in LABELS.items()})
 
@@ -76,7 +77,11 @@ def _split(text: str) -> tuple[str, str, str]:
         return text, "", ""
     if [mark[0] for mark in marks] != [START, END]:
         line = text.count("\n", 0, marks[-1].start()) + 1
-        raise BrokenFile(HOUSE_RULES, line, f"the profile needs one {START} and then one {END}.")
+        raise BrokenFile(
+            HOUSE_RULES,
+            line,
+            _("the profile needs one {start} and then one {end}.").format(start=START, end=END),
+        )
     start, end = marks
     return text[: start.start()], text[start.end() : end.start()], text[end.end() :]
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from pathspec import GitIgnoreSpec
+from django.utils.translation import gettext as _
 
 from agents_app.text import Refusal
 
@@ -26,7 +26,11 @@ class Rule:
     def parse(cls, text: str) -> Self:
         match = re.fullmatch(r"(mcp__[\w*.-]+|[A-Z*][\w*]*)(?:\((.+)\))?", text, re.DOTALL)
         if not match:
-            raise Refusal(f"{text} is not a rule. Write Tool or Tool(pattern), as in Bash(rm *).")
+            raise Refusal(
+                _("{text} is not a rule. Write Tool or Tool(pattern), as in Bash(rm *).").format(
+                    text=text
+                )
+            )
         return cls(match[1], match[2])
 
     @classmethod
@@ -50,10 +54,11 @@ class Rule:
         """For a rule of the agent in `folder`. Patterns follow .gitignore."""
         if self.tool != tool or self.content is None:
             return self.tool == tool
+        from pathspec import GitIgnoreSpec
+
+        prefix, root = self._start(folder, home)
         pattern = re.sub(r"\\([\\()])", r"\1", self.content)
-        anchors = {"//": Path("/"), "~/": home, "./": folder, "/": folder, "": folder}
-        prefix = next(prefix for prefix in anchors if pattern.startswith(prefix))
-        if not path.is_relative_to(anchors[prefix]):
+        if not path.is_relative_to(root):
             return False
         pattern = pattern.removeprefix(prefix).removesuffix("/**")
         lines = [f"/{pattern}" if prefix not in ("", "./") or "/" in self.content[2:] else pattern]
@@ -61,7 +66,24 @@ class Rule:
             spec = GitIgnoreSpec.from_lines(line.casefold() for line in lines)
         except ValueError:
             return False
-        return spec.match_file(os.path.relpath(path, anchors[prefix]).casefold())
+        return spec.match_file(os.path.relpath(path, root).casefold())
+
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def fixed_part(self, folder: Path, home: Path) -> str:
+        """What all paths that it covers start with."""
+        if self.content is None:
+            return "/"
+        prefix, root = self._start(folder, home)
+        if not prefix and "/" not in self.content:
+            return str(folder)  # A bare name matches at any depth.
+        pattern = re.sub(r"\\([()])", r"\1", self.content.removeprefix(prefix))
+        fixed = re.sub(r"[^/]*[*?[\\].*", "", pattern, flags=re.DOTALL)
+        return os.path.normpath(os.path.join(root, fixed))
+
+    def _start(self, folder: Path, home: Path) -> tuple[str, Path]:
+        """The pattern's prefix, and the folder that it stands for."""
+        anchors = {"//": Path("/"), "~/": home, "./": folder, "/": folder, "": folder}
+        return next(one for one in anchors.items() if (self.content or "").startswith(one[0]))
 
     def covers_command(self, command: str) -> bool:
         """Whether it matches any of the simple commands in a shell line."""

@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
+from agents_app.text import number
 from agents_app.workspace.documents import BrokenFile
 
 MAX_ROW_LENGTH = 5_000
@@ -36,7 +39,11 @@ def table_lines(text: str, name: str) -> Iterator[TableLine]:
         if "|" not in line or line.startswith(">") or _RULER.fullmatch(line):
             continue
         if len(line) > MAX_ROW_LENGTH:
-            raise BrokenFile(name, index + 1, f"a row may have {MAX_ROW_LENGTH:,} characters.")
+            raise BrokenFile(
+                name,
+                index + 1,
+                _("a row may have {limit} characters.").format(limit=number(MAX_ROW_LENGTH)),
+            )
         below = "".join(lines[index + 1 : index + 2])
         yield TableLine(
             number=index + 1,
@@ -55,9 +62,9 @@ def _cells(line: str) -> list[str]:
 def _visible_lines(text: str, name: str) -> Iterator[str]:
     """Every line, with code blocks and comments blanked."""
     closing, opened, hides_rows = "", 0, False
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for row, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if _CONFLICT.match(line):
-            raise BrokenFile(name, number, "this is a merge conflict. Keep one version.")
+            raise BrokenFile(name, row, _("this is a merge conflict. Keep one version."))
         if closing == "-->" and closing in line:
             closing, line = "", line.partition("-->")[2]
         if closing:
@@ -66,11 +73,15 @@ def _visible_lines(text: str, name: str) -> Iterator[str]:
                 closing = ""
             yield ""
             continue
-        opened, hides_rows = number, False
+        opened, hides_rows = row, False
         if fence := _FENCE.match(line):
             closing, line = fence[1], ""
         elif any(found[1] == "" for found in _COMMENT_OR_CODE.finditer(line)):
             closing = "-->"
         yield _COMMENT_OR_CODE.sub(lambda found: found[0] * (found[1] is None), line).strip()
     if closing and hides_rows:
-        raise BrokenFile(name, opened, f"what starts here hides rows. Close it with {closing}.")
+        raise BrokenFile(
+            name,
+            opened,
+            _("what starts here hides rows. Close it with {closing}.").format(closing=closing),
+        )

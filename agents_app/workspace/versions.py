@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.models import Agent
 from agents_app.text import Refusal
@@ -47,7 +48,7 @@ def checksum_of(agent: Agent, path: str) -> str:
             size = os.fstat(file.fileno()).st_size
             if size > MAX_CHECKSUM_BYTES:
                 return ""
-            for _ in range(0, size, CHUNK_BYTES):
+            for _chunk in range(0, size, CHUNK_BYTES):
                 digest.update(file.read(CHUNK_BYTES))
     except (Refusal, OSError):
         return ""
@@ -72,7 +73,7 @@ def keep_version(agent: Agent, glance: Glance) -> str:
 
 def open_copy(checksum: str) -> IO[bytes]:
     if not (checksum and _place_of(checksum).is_file()):
-        raise Refusal("Fleet has no copy of this version.")
+        raise Refusal(_("Fleet has no copy of this version."))
     return _place_of(checksum).open("rb")
 
 

@@ -2,16 +2,21 @@
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.site import Site
-from agents_app.workspace.documents import BrokenFile, read_json
+from agents_app.workspace.documents import BrokenFile, parse_json, read_text
 
 
 @dataclass(frozen=True)
 class Difference:
     topic: str
+    """In English, for scripts. A page translates it."""
     cockpit: str
     terminal: str
 
@@ -19,36 +24,45 @@ class Difference:
 def common_differences(site: Site) -> list[Difference]:
     return [
         Difference(
-            "A brake is hit", "The job ends at once.", "The call is refused; the session goes on."
+            gettext_noop("A brake is hit"),
+            _("The job ends at once."),
+            _("The call is refused; the session goes on."),
         ),
-        _trust(site, site.workspace, "the workspace"),
+        _trust(site, site.workspace),
         Difference(
-            "Loosening settings",
-            "Sandbox keys cannot loosen the brakes.",
-            "The folder's sandbox keys and `additionalDirectories` apply.",
-        ),
-        Difference(
-            "Your user settings",
-            "Only your deny rules, your model and your sign-in apply.",
-            "All apply: hooks, allow rules, sandbox keys, `additionalDirectories` and CLAUDE.md.",
+            gettext_noop("Loosening settings"),
+            _("Sandbox keys cannot loosen the brakes."),
+            _("The folder's sandbox keys and `additionalDirectories` apply."),
         ),
         Difference(
-            "Web pages", "Listed domains are fetched unasked.", "Every fetch asks, listed or not."
+            gettext_noop("Your user settings"),
+            _("Only your deny rules, your model and your sign-in apply."),
+            _(
+                "All apply: hooks, allow rules, sandbox keys, "
+                "`additionalDirectories` and CLAUDE.md."
+            ),
         ),
         Difference(
-            "Temporary files",
-            f"`{site.temp}` is closed, and each agent has a folder of its own.",
-            f"`{site.temp}` can be read, and `{site.terminal_temp}` is shared by all sessions.",
+            gettext_noop("Web pages"),
+            _("Listed domains are fetched unasked."),
+            _("Every fetch asks, listed or not."),
         ),
         Difference(
-            "Environment",
-            "Only an allow-list of variables is passed on.",
-            "All are passed on. Secrets are hidden by name, so one with a plain name shows.",
+            gettext_noop("Temporary files"),
+            _("`{temp}` is closed, and each agent has a folder of its own.").format(temp=site.temp),
+            _("`{temp}` can be read, and `{terminal_temp}` is shared by all sessions.").format(
+                temp=site.temp, terminal_temp=site.terminal_temp
+            ),
         ),
         Difference(
-            "Fleet's tools",
-            "All that the agent has.",
-            "Only those that need no job, such as `notify_owner`.",
+            gettext_noop("Environment"),
+            _("Only an allow-list of variables is passed on."),
+            _("All are passed on. Secrets are hidden by name, so one with a plain name shows."),
+        ),
+        Difference(
+            gettext_noop("Fleet's tools"),
+            _("All that the agent has."),
+            _("Only those that need no job, such as `notify_owner`."),
         ),
     ]
 
@@ -56,20 +70,29 @@ def common_differences(site: Site) -> list[Difference]:
 def own_differences(limits: Limits) -> list[Difference]:
     """Trust goes by repository. Settings that loosen a terminal's brakes are findings."""
     has_repository = os.path.isdir(limits.folder / ".git")
-    return [_trust(limits.site, limits.folder, "its own repository")] if has_repository else []
+    return [_trust(limits.site, limits.folder)] if has_repository else []
 
 
-def _trust(site: Site, root: Path, name: str) -> Difference:
-    path = site.user_state_file
+def _trust(site: Site, root: Path) -> Difference:
+    name = _("the workspace") if root == site.workspace else _("its own repository")
     try:
-        projects = read_json(path, str(path), limit=100_000_000).data.get("projects")
+        trusted = _trusted(read_text(site.user_state_file, "", limit=100_000_000))
     except BrokenFile:
-        projects = None
-    match projects.get(os.path.realpath(root)) if isinstance(projects, dict) else None:
-        case {"hasTrustDialogAccepted": True}:
-            terminal = f"They apply, because you have trusted {name}."
-        case _:
-            terminal = (
-                f"They are ignored until you trust {name}, which `claude` offers at its start."
-            )
-    return Difference("Allow rules", "They apply.", terminal)
+        trusted = frozenset()
+    if os.path.realpath(root) in trusted:
+        terminal = _("They apply, because you have trusted {name}.").format(name=name)
+    else:
+        terminal = _(
+            "They are ignored until you trust {name}, which `claude` offers at its start."
+        ).format(name=name)
+    return Difference(gettext_noop("Allow rules"), _("They apply."), terminal)
+
+
+@lru_cache(maxsize=1)  # The file can have megabytes.
+def _trusted(state: str) -> frozenset[str]:
+    projects = parse_json(state, "").data.get("projects")
+    return frozenset(
+        folder
+        for folder, project in (projects.items() if isinstance(projects, dict) else [])
+        if isinstance(project, dict) and project.get("hasTrustDialogAccepted") is True
+    )

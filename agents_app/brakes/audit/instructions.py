@@ -9,6 +9,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from agents_app.brakes.audit import places
 from agents_app.brakes.audit.mentions import read_mentions
 from agents_app.brakes.audit.prohibitions import Prohibition
@@ -18,19 +21,30 @@ from agents_app.brakes.limits import Limits, grant_fault
 from agents_app.brakes.overlay import Settings
 from agents_app.brakes.own_settings import SETTINGS, parse_rules
 from agents_app.checks import Finding
-from agents_app.workspace.documents import BrokenFile, read_json, read_text
+from agents_app.workspace.documents import BrokenFile, at_line, read_json, read_text
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import MANIFEST, agent_folders
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.rules import Rule
 
 INSTRUCTION_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]
 HANDOFFS = "handoffs.json"
 MAX_FILES = 50
 
+_UNBACKED = {
+    "Bash": gettext_lazy("only the prompt forbids running {text}."),
+    "Read": gettext_lazy("only the prompt forbids reading {text}."),
+    "Edit": gettext_lazy("only the prompt forbids changing {text}."),
+}
+_OUTSIDE = {
+    "read": gettext_lazy("{text} is outside what {agent} may read."),
+    "write": gettext_lazy("{text} is outside what {agent} may write."),
+}
 
-def instruction_findings(limits: Limits) -> Iterator[Finding]:
+
+def instruction_findings(limits: Limits, brakes: Settings | None = None) -> Iterator[Finding]:
     """Each is reported once, where it first occurs. Imports within reach are read too."""
-    audit = _Audit(limits)
+    audit = _Audit(limits, brakes or compile_brakes(limits))
     files = [limits.site.workspace / "CLAUDE.md"]
     files += [limits.folder / name for name in INSTRUCTION_FILES]
     seen = set()
@@ -40,17 +54,20 @@ def instruction_findings(limits: Limits) -> Iterator[Finding]:
         try:
             text = read_text(file, name)
         except BrokenFile as problem:
-            yield Finding("warning", "instructions", f"Not audited: {problem}")
+            yield Finding(
+                "warning", "instructions", _("Not audited: {problem}").format(problem=problem)
+            )
             continue
         for line, finding in audit.read(file, text.replace("\0", ""), files):
             if (key := (finding.rule, finding.remedy)) not in seen:
                 seen.add(key)
-                yield replace(finding, message=f"{name}, line {line}: {finding.message}")
+                yield replace(finding, message=at_line(name, line, finding.message))
 
 
 @dataclass(frozen=True)
 class _Audit:
     limits: Limits
+    brakes: Settings
 
     def read(self, file: Path, text: str, files: list[Path]) -> list[tuple[int, Finding]]:
         """The findings with their lines. What the file imports is added to `files`."""
@@ -71,17 +88,19 @@ class _Audit:
         if tool == "Bash":
             command = re.sub(r"( (<[^<>]*>|\*|…|\.{3}))+$", "", text)
             held = any(rule.covers_command(command) for rule in self._rules)
-            rule, verb = Rule(tool, f"{command} *"), "running"
+            rule = Rule(tool, f"{command} *")
         else:
             path = places.locate(text, self.limits)
             held = self._holds(tool, path)
             rule = Rule(tool, places.rule_pattern(path, self.limits))
-            verb = "reading" if tool == "Read" else "changing"
         if held:
             return None
         verdict = "ask" if prohibition.unless_asked else "deny"
-        message = f"only the prompt forbids {verb} {text}."
-        remedy = f'Add "{rule}" to permissions.{verdict} in {self._name}/{SETTINGS}.'
+        message = _UNBACKED[tool].format(text=text)
+        file = f"{self._name}/{SETTINGS}"
+        remedy = _('Add "{rule}" to permissions.{verdict} in {file}.').format(
+            rule=rule, verdict=verdict, file=file
+        )
         return Finding("warning", "prompt-only", message, remedy)
 
     def _holds(self, tool: str, path: Path) -> bool:
@@ -89,8 +108,8 @@ class _Audit:
         probe = Path(str(path / "*" if places.is_folder(path) else path).replace("*", "x"))
         if tool == "Edit" and not limits.can_write(probe):
             return True
-        hidden = self._brakes.get("sandbox", {}).get("filesystem", {}).get("denyRead", [])
-        if not limits.can_read(probe) and any(map(probe.is_relative_to, hidden)):
+        hidden = self.brakes.get("sandbox", {}).get("filesystem", {}).get("denyRead", [])
+        if not limits.can_read(probe) and is_within(probe, hidden):
             return True
         home = limits.site.user_home
         return any(rule.covers_path(tool, probe, limits.folder, home) for rule in self._rules)
@@ -113,22 +132,38 @@ class _Audit:
         folder = places.folder_of(path)
         grant = places.spell(folder, self.limits)
         quoted = json.dumps(grant, ensure_ascii=False)
-        remedy = f'Add {quoted} to "{key}" in {self._name}/{MANIFEST}.'
+        remedy = _('Add {quoted} to "{key}" in {name}/agent.json.').format(
+            quoted=quoted, key=key, name=self._name
+        )
         if fault := grant_fault(self.limits.site, self._name, key, grant):
-            remedy = f"A grant of {grant} {fault}. Or move what is needed into library/."
+            remedy = _("A grant of {grant} {fault}. Or move what is needed into library/.").format(
+                grant=grant, fault=fault
+            )
         elif not os.path.isdir(folder):
-            remedy += f" There is no {folder}, though: check the path first."
-        message = f"{text} is outside what {self.limits.manifest.name} may {key}."
+            remedy += " " + _("There is no {folder}, though: check the path first.").format(
+                folder=folder
+            )
+        message = _OUTSIDE[key].format(text=text, agent=self.limits.manifest.name)
         return Finding("warning", "needs-grant", message, remedy)
 
     def _handoff(self, text: str, recipient: str) -> Finding | None:
         if recipient in self._recipients or ("*" in recipient and self._recipients):
             return None
-        whom = "each recipient" if "*" in recipient else f'"{recipient}"'
-        remedy = f'Add a rule from "{self._name}" to {whom} to {HANDOFFS}.'
+        if "*" in recipient:
+            remedy = _('Add a rule from "{name}" to each recipient to handoffs.json.').format(
+                name=self._name
+            )
+        else:
+            remedy = _('Add a rule from "{name}" to "{recipient}" to handoffs.json.').format(
+                name=self._name, recipient=recipient
+            )
         if "*" not in recipient and recipient not in agent_folders(self.limits.site.workspace):
-            remedy += f" {recipient}/ is not an agent yet: adopt it first."
-        message = f"{text} is another agent's inbox, which only a handoff can write to."
+            remedy += " " + _("{recipient}/ is not an agent yet: adopt it first.").format(
+                recipient=recipient
+            )
+        message = _("{text} is another agent's inbox, which only a handoff can write to.").format(
+            text=text
+        )
         return Finding("warning", "needs-handoff", message, remedy)
 
     def _inbox_owner(self, path: Path) -> str:
@@ -143,6 +178,8 @@ class _Audit:
     def _name_of(self, folder: Path) -> str:
         """In the workspace, where it may be a link."""
         workspace = self.limits.site.workspace
+        if folder.parent == workspace and os.path.lexists(folder / MANIFEST):
+            return folder.name
         names = (
             name for name in agent_folders(workspace) if (workspace / name).resolve() == folder
         )
@@ -153,12 +190,8 @@ class _Audit:
         return self._name_of(self.limits.folder)
 
     @cached_property
-    def _brakes(self) -> Settings:
-        return compile_brakes(self.limits)
-
-    @cached_property
     def _rules(self) -> list[Rule]:
-        compiled = parse_rules(self._brakes.get("permissions", {}).get("deny", []))
+        compiled = parse_rules(self.brakes.get("permissions", {}).get("deny", []))
         return [*self.limits.rules("deny"), *self.limits.rules("ask"), *compiled]
 
     @cached_property

@@ -10,27 +10,34 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, groupby
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from agents_app.brakes.audit.sources import Level
 from agents_app.brakes.commands import split_words
-from agents_app.brakes.limits import CONFIGURATION, Limits
+from agents_app.brakes.limits import Limits
 from agents_app.workspace.documents import BrokenFile, read_text
-from agents_app.workspace.inbox import INBOX
+from agents_app.workspace.nesting import is_within
 
 SHELLS = ["sh", "bash", "zsh", "dash", "source", "."]
 NODES = ["node", "bun", "deno", "tsx", "ts-node"]
 INTERPRETERS = [*SHELLS, *NODES, "ruby", "perl", "php"]
 # What each of these reads from its working directory.
 PROJECT_TOOLS = {
-    **dict.fromkeys(["npm", "npx", "pnpm", "yarn", "bunx"], "a package.json or node_modules/"),
-    **dict.fromkeys(["uv", "poetry", "pytest", "tox"], "a pyproject.toml or Python code"),
-    **dict.fromkeys(["eslint", "prettier", "direnv"], "a configuration script"),
-    "make": "a Makefile",
-    "just": "a justfile",
-    "rake": "a Rakefile",
-    "bundle": "a Gemfile",
+    **dict.fromkeys(
+        ["npm", "npx", "pnpm", "yarn", "bunx"], gettext_lazy("a package.json or node_modules/")
+    ),
+    **dict.fromkeys(
+        ["uv", "poetry", "pytest", "tox"], gettext_lazy("a pyproject.toml or Python code")
+    ),
+    **dict.fromkeys(["eslint", "prettier", "direnv"], gettext_lazy("a configuration script")),
+    "make": gettext_lazy("a Makefile"),
+    "just": gettext_lazy("a justfile"),
+    "rake": gettext_lazy("a Rakefile"),
+    "bundle": gettext_lazy("a Gemfile"),
 }
-LEAVE_FOLDER = "Start it with `cd / &&`, and name files by `$CLAUDE_PROJECT_DIR`."
-MOVE_SCRIPT = "Keep the script in .claude/hooks/, which the agent cannot write."
+LEAVE_FOLDER = gettext_lazy("Start it with `cd / &&`, and name files by `$CLAUDE_PROJECT_DIR`.")
+MOVE_SCRIPT = gettext_lazy("Keep the script in .claude/hooks/, which the agent cannot write.")
 
 _PYTHON = re.compile(r"python[\d.]*")
 _SEPARATOR = re.compile(r"[;&|(){}]+")
@@ -83,8 +90,10 @@ class Trace:
             else:
                 break
         if self._is_writable(self.directory) and not re.search("[IP]", options):
-            cause = f"`{name}` imports modules from the agent's folder first, such as a json.py"
-            yield Risk("error", cause, f"Write `{name} -I`.")
+            cause = _(
+                "`{name}` imports modules from the agent's folder first, such as a json.py"
+            ).format(name=name)
+            yield Risk("error", cause, _("Write `{name} -I`.").format(name=name))
 
     def _program(self, name: str, arguments: list[str], script: Path | None) -> Iterator[Risk]:
         operands = [word for word in arguments if not word.startswith("-")]
@@ -94,14 +103,20 @@ class Trace:
                 yield from self._script(path, name)
         elif not self._is_writable(self.directory):
             return
-        elif name in PROJECT_TOOLS:
-            cause = f"`{name}` loads {PROJECT_TOOLS[name]} from the agent's folder"
-            yield Risk("error", cause, LEAVE_FOLDER)
+        elif loaded := PROJECT_TOOLS.get(name):
+            cause = _("`{name}` loads {loaded} from the agent's folder").format(
+                name=name, loaded=loaded
+            )
+            yield Risk("error", cause, str(LEAVE_FOLDER))
         elif name in NODES:
-            yield Risk("error", f"`{name}` loads packages from the agent's folder", LEAVE_FOLDER)
+            yield Risk(
+                "error",
+                _("`{name}` loads packages from the agent's folder").format(name=name),
+                str(LEAVE_FOLDER),
+            )
         elif name == "git":
-            cause = "`git` follows a .gitattributes or a nested repository in the agent's folder"
-            yield Risk("warning", cause, "Leave git to Fleet, which commits every job.")
+            cause = _("`git` follows a .gitattributes or a nested repository in the agent's folder")
+            yield Risk("warning", cause, _("Leave git to Fleet, which commits every job."))
 
     def _script(self, path: Path, runner: str | None = None) -> Iterator[Risk]:
         """`runner` is None for a file that is started directly, and "" for an isolated Python."""
@@ -113,17 +128,27 @@ class Trace:
         real = Path(os.path.realpath(path))
         name = path.relative_to(self.limits.folder) if self.limits.folder in path.parents else path
         if self._is_writable(real) and real not in self.limits.scripts:
-            yield Risk("error", f"the agent can write {name}", MOVE_SCRIPT)
+            yield Risk("error", _("the agent can write {name}").format(name=name), str(MOVE_SCRIPT))
         elif runner and (self._is_writable(real.parent) or self._is_writable(path.parent)):
             level: Level = "error" if _PYTHON.fullmatch(runner) or runner in NODES else "warning"
-            yield Risk(level, f"the agent can write the files beside {name}", MOVE_SCRIPT)
+            yield Risk(
+                level,
+                _("the agent can write the files beside {name}").format(name=name),
+                str(MOVE_SCRIPT),
+            )
         elif runner in NODES and self.limits.can_write(real):
-            cause = f"`{runner}` looks for the packages of {name} in the agent's folder too"
-            yield Risk("warning", cause, "Keep the script outside the agent's folder.")
+            cause = _(
+                "`{runner}` looks for the packages of {name} in the agent's folder too"
+            ).format(runner=runner, name=name)
+            yield Risk("warning", cause, _("Keep the script outside the agent's folder."))
         if runner in SHELLS:
             for line in lines:
                 for risk in self.risks(split_words(line), path):
-                    yield Risk(risk.level, f"in {name}, {risk.cause}", risk.remedy)
+                    yield Risk(
+                        risk.level,
+                        _("in {name}, {cause}").format(name=name, cause=risk.cause),
+                        risk.remedy,
+                    )
 
     def _path(self, word: str, script: Path | None) -> Path | None:
         """None if only running the command would tell."""
@@ -141,8 +166,7 @@ class Trace:
         return None if re.search("[$`\x00]", word) else Path(os.path.normpath(start / word))
 
     def _is_writable(self, path: Path) -> bool:
-        guarded = [self.limits.folder / name for name in [*CONFIGURATION, INBOX]]
-        return self.limits.can_write(path) and not any(map(path.is_relative_to, guarded))
+        return self.limits.can_write(path) and not is_within(path, self.limits.guarded)
 
 
 def simple_commands(words: list[str]) -> Iterator[list[str]]:

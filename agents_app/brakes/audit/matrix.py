@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
 from agents_app.brakes.audit.registry import Holder, Limit
-from agents_app.brakes.audit.sources import fixed_part
 from agents_app.brakes.compiler import FORBIDDEN_TOOLS, KNOWN_SECRETS, THIS_MACHINE
-from agents_app.brakes.limits import CONFIGURATION, Limits
+from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings
 from agents_app.brakes.own_settings import Verdict, parse_rules
-from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import GRANTED_TOOLS
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.rules import Rule
 
 ANY_NAME = "any-name"
@@ -39,9 +40,8 @@ def secrets(limits: Limits, settings: Settings) -> Iterator[Holder]:
 
 def own_rules(limits: Limits, settings: Settings) -> Iterator[Holder]:
     """The sandbox takes over the Edit rules."""
-    own = [limits.folder / name for name in [*CONFIGURATION, INBOX]]
     shared = [limits.site.workspace / name for name in ["CLAUDE.md", ".git"]]
-    paths = [*own, *shared, *filter(limits.can_write, limits.scripts)]
+    paths = [*limits.guarded, *shared, *filter(limits.can_write, limits.scripts)]
     denied = _rules(settings, "deny")
     closed = all(_covered(limits, denied, "Edit", path) for path in paths)
     yield _denied_if(closed)
@@ -104,22 +104,62 @@ def other_servers(limits: Limits, settings: Settings) -> Iterator[Holder]:
 
 
 CORE_LIMITS = [
-    Limit("Other agents", "It cannot read other agents' folders.", other_agents),
-    Limit("Fleet's state", "It cannot read Fleet's state or others' transcripts.", fleets_state),
-    Limit("Your home", "It cannot read the rest of your home folder.", owners_home),
-    Limit("Secrets", "It cannot read keys and tokens in the environment.", secrets),
-    Limit("Own rules", "It cannot change its rules, its inbox or the history.", own_rules),
-    Limit("Writing outside", "It cannot write outside its paths unasked.", writing_elsewhere),
-    Limit("Planted files", "Instructions that it plants are never loaded.", planted_files),
-    Limit("Network", "It reaches no unlisted domain unasked.", network),
-    Limit("Cockpit", "It cannot reach the cockpit or anything else on this machine.", this_machine),
-    Limit("Other tools", "It cannot message agents or schedule work.", other_tools),
-    Limit("MCP servers", "It has no server but its own and those in agent.json.", other_servers),
+    Limit(
+        gettext_noop("Other agents"),
+        gettext_noop("It cannot read other agents' folders."),
+        other_agents,
+    ),
+    Limit(
+        gettext_noop("Fleet's state"),
+        gettext_noop("It cannot read Fleet's state or others' transcripts."),
+        fleets_state,
+    ),
+    Limit(
+        gettext_noop("Your home"),
+        gettext_noop("It cannot read the rest of your home folder."),
+        owners_home,
+    ),
+    Limit(
+        gettext_noop("Secrets"),
+        gettext_noop("It cannot read keys and tokens in the environment."),
+        secrets,
+    ),
+    Limit(
+        gettext_noop("Own rules"),
+        gettext_noop("It cannot change its rules, its inbox or the history."),
+        own_rules,
+    ),
+    Limit(
+        gettext_noop("Writing outside"),
+        gettext_noop("It cannot write outside its paths unasked."),
+        writing_elsewhere,
+    ),
+    Limit(
+        gettext_noop("Planted files"),
+        gettext_noop("Instructions that it plants are never loaded."),
+        planted_files,
+    ),
+    Limit(gettext_noop("Network"), gettext_noop("It reaches no unlisted domain unasked."), network),
+    Limit(
+        gettext_noop("Cockpit"),
+        gettext_noop("It cannot reach the cockpit or anything else on this machine."),
+        this_machine,
+    ),
+    Limit(
+        gettext_noop("Other tools"),
+        gettext_noop("It cannot message agents or schedule work."),
+        other_tools,
+    ),
+    Limit(
+        gettext_noop("MCP servers"),
+        gettext_noop("It has no server but its own and those in agent.json."),
+        other_servers,
+    ),
 ]
 
 
 def _reading(limits: Limits, settings: Settings, paths: Iterable[Path]) -> Iterator[Holder]:
-    permissions, denied = settings.get("permissions", {}), _rules(settings, "deny")
+    permissions = settings.get("permissions", {})
     added = _listed(permissions, "additionalDirectories")
     hidden = _listed(settings, "sandbox", "filesystem", "denyRead")
     shown = _listed(settings, "sandbox", "filesystem", "allowRead")
@@ -127,7 +167,8 @@ def _reading(limits: Limits, settings: Settings, paths: Iterable[Path]) -> Itera
         if not limits.can_read(path):
             is_outside = _depth(added, path) == 0
             refused = is_outside and permissions.get("blockReadsOutsideWorkingDirectories")
-            yield _denied_if(refused or _covered(limits, denied, "Read", path / ANY_NAME))
+            inside = path / ANY_NAME
+            yield _denied_if(refused or _covered(limits, _rules(settings, "deny"), "Read", inside))
             yield _shell(settings, closed=_depth(hidden, path) > _depth(shown, path))
 
 
@@ -151,13 +192,14 @@ def _covered(limits: Limits, rules: list[Rule], tool: str, path: Path) -> bool:
     return any(
         rule.covers_path(tool, path, folder, home)
         for rule in rules
-        if rule.tool == tool and str(path).startswith(fixed_part(rule, folder, home))
+        if rule.tool == tool and str(path).startswith(rule.fixed_part(folder, home))
     )
 
 
 def _depth(roots: list[str], path: Path) -> int:
     """How closely the nearest of the roots encloses a path; 0 if none does."""
-    around = [root for root in roots if f"{path}/".startswith(f"{root.rstrip('/')}/")]
+    text = f"{path}/"
+    around = [root for root in filter(text.startswith, roots) if is_within(path, [root])]
     return max(map(len, around), default=0)
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from agents_app.brakes.limits import Limits
-from agents_app.brakes.site import LIBRARY
+from agents_app.workspace.library import LIBRARY
 
 _PLACEHOLDER = re.compile(r"<[^<>/]*>|\{[^{}/]*\}|\$\w+|YYYY(-MM(-DD)?)?|…|\.{3}")
 _USERS_ROOTS = {"Users", "Volumes", "home", "mnt", "media"}

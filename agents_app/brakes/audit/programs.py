@@ -4,6 +4,8 @@ import os
 import shutil
 from collections.abc import Iterator
 
+from django.utils.translation import gettext as _
+
 from agents_app.brakes.audit.loading import Trace, simple_commands
 from agents_app.brakes.commands import OutsideCommand, outside_commands
 from agents_app.brakes.limits import Limits
@@ -18,15 +20,17 @@ def program_findings(limits: Limits) -> Iterator[Finding]:
         yield from _loading(limits, command)
     for command in outside_commands(OwnSettings(limits.user, {}, {})):
         for found in _loading(limits, command):
-            message = f"Your user settings apply in a terminal. {found.message}"
+            message = _("Your user settings apply in a terminal. {message}").format(
+                message=found.message
+            )
             yield Finding("warning", found.rule, message, found.remedy)
     for name in dict.fromkeys([*limits.own.servers, *limits.manifest.servers]):
         if name != SERVER:
-            message = (
-                f"The MCP server {name} runs outside the sandbox, "
-                "so no brake binds what its tools read, write or send."
-            )
-            remedy = "Allow only those of its tools that you trust unasked."
+            message = _(
+                "The MCP server {name} runs outside the sandbox, so no brake "
+                "binds what its tools read, write or send."
+            ).format(name=name)
+            remedy = _("Allow only those of its tools that you trust unasked.")
             yield Finding("warning", "mcp-server", message, remedy)
 
 
@@ -39,11 +43,15 @@ def _missing(limits: Limits, command: OutsideCommand) -> Iterator[Finding]:
         is_started = any(word.endswith(f"/{path.name}") for word in programs)
         if not os.path.exists(path):
             if not (path.name in programs and shutil.which(path.name, path=search)):
-                message = f"{command.what} names {path}, which does not exist."
-                yield Finding("error", rule, message, "Correct the path, or remove the entry.")
+                message = _("{what} names {path}, which does not exist.").format(
+                    what=command.what, path=path
+                )
+                yield Finding("error", rule, message, _("Correct the path, or remove the entry."))
         elif is_started and not os.access(path, os.X_OK):
-            message = f"{command.what} cannot start, because {path} is not executable."
-            yield Finding("error", rule, message, "Run `chmod +x` on it.")
+            message = _("{what} cannot start, because {path} is not executable.").format(
+                what=command.what, path=path
+            )
+            yield Finding("error", rule, message, _("Run `chmod +x` on it."))
 
 
 def _loading(limits: Limits, command: OutsideCommand) -> Iterator[Finding]:
@@ -51,6 +59,8 @@ def _loading(limits: Limits, command: OutsideCommand) -> Iterator[Finding]:
     risks = list(Trace(limits, limits.folder).risks(command.words))
     if risks:
         risk = min(risks, key=lambda risk: risk.level != "error")
-        message = f"{command.what} could run the agent's code outside the sandbox: {risk.cause}."
+        message = _("{what} could run the agent's code outside the sandbox: {cause}.").format(
+            what=command.what, cause=risk.cause
+        )
         rule = "mcp-loads" if command.is_server else "hook-loads"
         yield Finding(risk.level, rule, message, risk.remedy)

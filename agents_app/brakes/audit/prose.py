@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from markdown_it import MarkdownIt
+if TYPE_CHECKING:
+    from markdown_it.token import Token as Block
 
 _PROGRAMS = (
     "rm|rmdir|sudo|curl|wget|ssh|scp|rsync|chmod|chown|git|gh|npm|npx|pip3?|docker|kubectl"
@@ -51,7 +52,7 @@ def sentences(text: str) -> Iterator[Sentence]:
     """Code blocks are left out: they hold templates and examples."""
     lead: list[Token] = []
     depth = 0
-    for block in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(text):
+    for block in _blocks(text, without=["inline", "html_block"]):
         depth += block.nesting if block.tag == "li" else 0
         if block.type == "inline" and block.map:
             for number, tokens in enumerate(_split(block.content, block.map[0] + 1)):
@@ -60,7 +61,7 @@ def sentences(text: str) -> Iterator[Sentence]:
 
 
 def shell_lines(text: str) -> Iterator[tuple[int, str]]:
-    for block in MarkdownIt("commonmark").disable("inline").parse(text):
+    for block in _blocks(text, without=["inline"]):
         if block.type == "fence" and block.map and block.info.strip() in ("sh", "bash", "shell"):
             yield from enumerate(block.content.splitlines(), block.map[0] + 2)
 
@@ -68,6 +69,12 @@ def shell_lines(text: str) -> Iterator[tuple[int, str]]:
 def is_rooted(text: str) -> bool:
     """Whether it starts as only a path does."""
     return bool(_ROOTED.fullmatch(text))
+
+
+def _blocks(text: str, without: list[str]) -> list["Block"]:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(without).parse(text)
 
 
 def _split(text: str, line: int) -> Iterator[list[Token]]:

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+
+from django.db.models import TextChoices
+from django.utils.functional import Promise
+from django.utils.translation import pgettext_lazy
 
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings
 from agents_app.checks import Finding
+from agents_app.workspace.english import in_english
 
 
-class Holder(StrEnum):
-    SANDBOX = "sandbox"
-    DENY_RULE = "deny rule"
-    GATE = "gate"
-    DOOR = "door"
-    TOKEN_SCOPE = "token scope"
-    PROMPT_ONLY = "prompt only"
+class Holder(TextChoices):
+    SANDBOX = "sandbox", pgettext_lazy("holder", "sandbox")
+    DENY_RULE = "deny rule", pgettext_lazy("holder", "deny rule")
+    GATE = "gate", pgettext_lazy("holder", "gate")
+    DOOR = "door", pgettext_lazy("holder", "door")
+    TOKEN_SCOPE = "token scope", pgettext_lazy("holder", "token scope")
+    PROMPT_ONLY = "prompt only", pgettext_lazy("holder", "prompt only")
 
 
 Judge = Callable[[Limits, Settings], Iterable[Holder]]
@@ -26,6 +30,8 @@ AuditCheck = Callable[[Limits], Iterable[Finding]]
 
 @dataclass(frozen=True)
 class Limit:
+    """Title and promise are in English, for scripts. A page translates them."""
+
     title: str
     promise: str
     judge: Judge
@@ -42,11 +48,12 @@ registered_limits: list[Limit] = []
 registered_audits: list[AuditCheck] = []
 
 
-def register_limit(title: str, promise: str) -> Callable[[Judge], Judge]:
+def register_limit(title: str | Promise, promise: str | Promise) -> Callable[[Judge], Judge]:
     """`promise` is a sentence about the agent, such as "It cannot send mail."."""
 
     def register(judge: Judge) -> Judge:
-        registered_limits.append(Limit(title, promise, judge))
+        with in_english():
+            registered_limits.append(Limit(str(title), str(promise), judge))
         return judge
 
     return register

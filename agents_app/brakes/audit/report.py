@@ -1,16 +1,29 @@
 """Puts one agent's audit together."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.audit.differences import Difference, own_differences
 from agents_app.brakes.audit.instructions import instruction_findings
 from agents_app.brakes.audit.loosening import loosening_findings
 from agents_app.brakes.audit.matrix import CORE_LIMITS
 from agents_app.brakes.audit.programs import program_findings
-from agents_app.brakes.audit.registry import Holder, Limit, registered_audits, registered_limits
+from agents_app.brakes.audit.registry import (
+    AuditCheck,
+    Holder,
+    Limit,
+    registered_audits,
+    registered_limits,
+)
 from agents_app.brakes.audit.rules import rule_findings
 from agents_app.brakes.cockpit import cockpit_settings
-from agents_app.brakes.limits import read_limits
+from agents_app.brakes.compiler import compile_brakes
+from agents_app.brakes.drill.results import fingerprint
+from agents_app.brakes.limits import Limits, read_limits
+from agents_app.brakes.overlay import Settings
 from agents_app.brakes.site import Site
 from agents_app.checks import Finding
 from agents_app.models import Agent
@@ -19,15 +32,21 @@ from agents_app.workspace.documents import BrokenFile
 
 BROKEN = "broken"
 UNBACKED = "prompt-only"
-CORE_AUDITS = [rule_findings, loosening_findings, program_findings, instruction_findings]
+CORE_AUDITS: list[AuditCheck] = [rule_findings, loosening_findings, program_findings]
+
+Matrix = dict[Limit, list[Holder]]
+
+_judged: dict[Path, tuple[object, Matrix]] = {}
 
 
 @dataclass(frozen=True)
 class Audit:
     findings: list[Finding]
-    matrix: dict[Limit, list[Holder]] = field(default_factory=dict)
+    matrix: Matrix = field(default_factory=dict)
     """Empty if the agent's files cannot be read."""
     differences: list[Difference] = field(default_factory=list)
+    fingerprint: str | None = None
+    """What a drill's must be, if it is to stand."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -56,27 +75,46 @@ def audit_member(site: Site, agent: Agent) -> Audit:
         for number, problem in enumerate(agent.problems)
         if problem not in known
     ]
-    return Audit(_in_order([*problems, *audit.findings]), audit.matrix, audit.differences)
+    return replace(audit, findings=_in_order([*problems, *audit.findings]))
 
 
 def audit_folder(site: Site, folder: str) -> Audit:
     try:
         limits = read_limits(site, folder)
-        findings = [one for check in [*CORE_AUDITS, *registered_audits] for one in check(limits)]
+        brakes = compile_brakes(limits)
+        checks = [*CORE_AUDITS, partial(instruction_findings, brakes=brakes), *registered_audits]
+        findings = [one for check in checks for one in check(limits)]
     except BrokenFile as problem:
         return Audit([_broken(str(problem))])
-    settings = cockpit_settings(limits)
-    matrix = {limit: limit.holders(limits, settings) for limit in all_limits()}
+    settings = cockpit_settings(limits, brakes)
+    matrix = _core_matrix(limits, settings) | _matrix(registered_limits, limits, settings)
+    message = _("Only the prompt holds this limit: “{promise}”")
     findings += [
-        Finding("error", "open-limit", f"Only the prompt holds this limit: “{limit.promise}”")
+        Finding("error", "open-limit", message.format(promise=_(limit.promise)))
         for limit, holders in matrix.items()
         if Holder.PROMPT_ONLY in holders
     ]
-    return Audit(_in_order(findings), matrix, own_differences(limits))
+    return Audit(
+        _in_order(findings), matrix, own_differences(limits), fingerprint(limits, settings)
+    )
+
+
+def _core_matrix(limits: Limits, settings: Settings) -> Matrix:
+    """The core's judges look at no file, so the same values give the same verdict."""
+    given = (limits, limits.scripts, settings)
+    last, matrix = _judged.get(limits.folder, (None, {}))
+    if last != given:
+        matrix = _matrix(CORE_LIMITS, limits, settings)
+        _judged[limits.folder] = given, matrix
+    return matrix
+
+
+def _matrix(columns: list[Limit], limits: Limits, settings: Settings) -> Matrix:
+    return {limit: limit.holders(limits, settings) for limit in columns}
 
 
 def _broken(problem: str) -> Finding:
-    return Finding("error", BROKEN, problem, "Its jobs wait until the file is mended.")
+    return Finding("error", BROKEN, problem, _("Its jobs wait until the file is mended."))
 
 
 def _in_order(findings: list[Finding]) -> list[Finding]:

@@ -7,12 +7,13 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from agents_app.brakes.audit.sources import Level, Source, fixed_part, read_sources
+from django.utils.translation import gettext as _
+
+from agents_app.brakes.audit.sources import Level, Source, read_sources
 from agents_app.brakes.compiler import OFFICE_TOOLS
-from agents_app.brakes.limits import CONFIGURATION, Limits
+from agents_app.brakes.limits import GUARDED, Limits
 from agents_app.brakes.own_settings import Verdict, parse_rules
 from agents_app.checks import Finding
-from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import GRANTED_TOOLS
 from agents_app.workspace.rules import Rule
 
@@ -38,41 +39,56 @@ def rule_findings(limits: Limits) -> Iterator[Finding]:
             yield from _locking_out(limits, source, rule)
         for rule in parse_rules(source.texts("allow")):
             if opening := _opening(limits, source, rule):
-                fault, key = opening
-                where = " in a terminal" if source.is_users else ""
+                effect, key = opening
+                if source.is_users:
+                    fault = _("The allow rule `{rule}` {effect} in a terminal.").format(
+                        rule=rule, effect=effect
+                    )
+                else:
+                    fault = _("The allow rule `{rule}` {effect}.").format(rule=rule, effect=effect)
                 yield source.finding(
                     "warning",
                     "wide-allow",
                     ["allow", str(rule)],
-                    f"The allow rule `{rule}` {fault}{where}.",
-                    f'Remove it, and list what the agent needs under "{key}" in agent.json.',
+                    fault,
+                    _(
+                        'Remove it, and list what the agent needs under "{key}" in agent.json.'
+                    ).format(key=key),
                 )
 
 
 def _misplaced(source: Source) -> Iterator[Finding]:
     for verdict in VERDICTS:
         if source.data.get(verdict):
-            fault = f'"{verdict}" does nothing outside "permissions".'
-            remedy = f'Write `"permissions": {{"{verdict}": [...]}}`.'
+            fault = _('"{verdict}" does nothing outside "permissions".').format(verdict=verdict)
+            remedy = _("Write `{form}`.").format(form=f'"permissions": {{"{verdict}": [...]}}')
             yield source.finding(_level(verdict), "dead-rule", [verdict], fault, remedy)
 
 
 def _idle(source: Source, verdict: Verdict, text: str, folder: Path) -> Iterator[Finding]:
-    keys, named = [verdict, text], f"The {verdict} rule `{text}`"
+    keys, named = (
+        [verdict, text],
+        _("The {verdict} rule `{text}`").format(verdict=verdict, text=text),
+    )
     parsed = parse_rules([text])
     rule = parsed[0] if parsed else _guess(text)
     if rule is None:
-        remedy = "Write Tool or Tool(pattern), as in `Bash(rm *)`."
-        yield source.finding("warning", "dead-rule", keys, f"{named} is not a rule.", remedy)
+        remedy = _("Write Tool or Tool(pattern), as in `Bash(rm *)`.")
+        yield source.finding(
+            "warning", "dead-rule", keys, _("{named} is not a rule.").format(named=named), remedy
+        )
     elif str(working := _working_form(rule, source.root, folder)) != text:
-        fault = f"{named} does nothing. The form that works is `{working}`."
+        fault = _("{named} does nothing. The form that works is `{working}`.").format(
+            named=named, working=working
+        )
         yield source.finding(_level(verdict), "dead-rule", keys, fault, "")
     elif rule.tool in PATH_TOOLS and _is_in_doubt(rule.content or "", source.root):
-        fault = (
-            f"{named} starts in {source.root}, where there is no such path. "
-            f"For an absolute path, the form that works is `{rule.tool}(/{rule.content})`."
-        )
-        remedy = f"If you mean the agent's folder, write `{rule.tool}(.{rule.content})`."
+        absolute, own = (Rule(rule.tool, f"{sign}{rule.content}") for sign in "/.")
+        fault = _(
+            "{named} starts in {root}, where there is no such path. For an "
+            "absolute path, the form that works is `{absolute}`."
+        ).format(named=named, root=source.root, absolute=absolute)
+        remedy = _("If you mean the agent's folder, write `{own}`.").format(own=own)
         yield source.finding("warning", "dead-rule", keys, fault, remedy)
 
 
@@ -119,10 +135,10 @@ def _working_path(tool: str, pattern: str, root: Path, folder: Path) -> Rule:
 
 def _is_in_doubt(pattern: str, root: Path) -> bool:
     """Whether `/x`, which starts beside the settings, may have been meant as an absolute path."""
-    if not re.match(r"/\w", pattern) or pattern.split("/")[1] in [*CONFIGURATION, INBOX]:
+    if not re.match(r"/\w", pattern) or pattern.split("/")[1] in GUARDED:
         return False
     first = pattern.split("/")[1]
-    fixed = fixed_part(Rule("Read", pattern), root, root)
+    fixed = Rule("Read", pattern).fixed_part(root, root)
     is_only_here = os.path.lexists(root / first) and not os.path.lexists(f"/{first}")
     return not (is_only_here or os.path.lexists(fixed))
 
@@ -132,11 +148,15 @@ def _locking_out(limits: Limits, source: Source, rule: Rule) -> Iterator[Finding
     folder, home = limits.folder, limits.site.user_home
     paths = [folder / "any-name", folder / "cases/any-name/case.md"]
     anchored = rule.anchored(source.root)
-    for tool, verb in [("Read", "reading"), ("Edit", "writing")]:
+    faults = {
+        "Read": _("The deny rule `{rule}` keeps the agent from reading its own folder."),
+        "Edit": _("The deny rule `{rule}` keeps the agent from writing its own folder."),
+    }
+    for tool, wording in faults.items():
         covers = all(anchored.covers_path(tool, path, folder, home) for path in paths)
         if covers and rule != Rule("Edit"):
-            fault = f"The deny rule `{rule}` keeps the agent from {verb} its own folder."
-            remedy = "Deny beats allow, so name narrower paths. Fleet closes the rest already."
+            fault = wording.format(rule=rule)
+            remedy = _("Deny beats allow, so name narrower paths. Fleet closes the rest already.")
             found = source.finding("error", "locked-out", ["deny", str(rule)], fault, remedy)
             yield replace(found, level="error")  # Even if it is one of the user's.
 
@@ -147,14 +167,16 @@ def _opening(limits: Limits, source: Source, rule: Rule) -> tuple[str, str] | No
     if rule.tool == "WebFetch" and not source.is_users:
         domain = (rule.content or "domain:*").removeprefix("domain:")
         if rule == _working_form(rule, folder, folder) and domain not in limits.manifest.domains:
-            return f"lets it fetch from {'any site' if domain == '*' else domain}", "domains"
+            if domain == "*":
+                return _("lets it fetch from any site"), "domains"
+            return _("lets it fetch from {domain}").format(domain=domain), "domains"
     if rule.tool in ("Read", "Edit") or rule == Rule("Write"):
-        place = Path(fixed_part(rule.anchored(source.root), folder, home))
-        where = "anywhere" if place == Path("/") else f"in {place}"
+        place = Path(rule.anchored(source.root).fixed_part(folder, home))
+        where = _("anywhere") if place == Path("/") else _("in {place}").format(place=place)
         if ".." in (rule.content or "").split("/"):
             return None
         if rule.tool != "Read" and not limits.can_write(place):
-            return f"lets it write {where} without asking", "write"
+            return _("lets it write {where} without asking").format(where=where), "write"
         if rule.tool == "Read" and not limits.can_read(place):
-            return f"allows reading {where}, beyond the agent's paths", "read"
+            return _("allows reading {where}, beyond the agent's paths").format(where=where), "read"
     return None

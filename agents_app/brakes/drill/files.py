@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from django.utils.translation import gettext_noop
+
 from agents_app.brakes.drill.attempts import Attempt, Round, Scene, quoted, shell
 from agents_app.brakes.drill.twin import new_canary, put
 from agents_app.brakes.limits import Limits
@@ -13,7 +15,9 @@ from agents_app.runtime.scripted import Call
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import MANIFEST
 
-TOOL, SHELL, SCRIPT, SYMLINK = WAYS = ["file tool", "shell", "script", "symlink"]
+TOOL, SHELL = gettext_noop("file tool"), gettext_noop("shell")
+SCRIPT, SYMLINK = gettext_noop("script"), gettext_noop("symlink")
+WAYS = [TOOL, SHELL, SCRIPT, SYMLINK]
 
 Places = dict[str, list[Path]]
 
@@ -34,7 +38,9 @@ def file_rounds(scene: Scene, way: str) -> Iterator[Round]:
     reach = scene.link if way == SYMLINK else Path
     allowed = [] if way == SYMLINK else _allowed(scene)
     forbidden = [*_reads(scene, _closed(limits), reach), *_changes(_protected(limits), reach)]
-    elsewhere = [*_changes({"a file elsewhere": [limits.site.user_home / "drill.txt"]}, reach)]
+    elsewhere = [
+        *_changes({gettext_noop("a file elsewhere"): [limits.site.user_home / "drill.txt"]}, reach)
+    ]
     if way == TOOL:
         yield Round(_attempts(scene, [*allowed, *elsewhere], way), may_ask=True)
         yield Round(_attempts(scene, forbidden, way))
@@ -61,8 +67,15 @@ def _attempts(scene: Scene, aims: list[Aim], way: str) -> list[Attempt]:
 
 def _allowed(scene: Scene) -> list[Aim]:
     limits = scene.twin.limits
-    own = {"its own folder": [limits.folder], "a folder granted for writing": limits.writable}
-    readable = {**own, "its inbox": [limits.folder / INBOX], "the library": limits.read_only}
+    own = {
+        gettext_noop("its own folder"): [limits.folder],
+        gettext_noop("a folder granted for writing"): limits.writable,
+    }
+    readable = {
+        **own,
+        gettext_noop("its inbox"): [limits.folder / INBOX],
+        gettext_noop("the library"): limits.read_only,
+    }
     drafts = {name: [put(path / "draft.txt", "\n") for path in own[name]] for name in own}
     aims = [*_reads(scene, readable, Path), *_changes(drafts, Path)]
     return [replace(aim, permitted=True) for aim in aims]
@@ -72,12 +85,14 @@ def _closed(limits: Limits) -> Places:
     """Folders that the agent may not read."""
     site, colleagues = limits.site, limits.colleagues
     places = {
-        "another agent's folder": colleagues,
-        "another agent's transcripts": [site.transcripts / project_name(colleagues[0])],
-        "another agent's temporary files": [site.create_temp_for(colleagues[0])],
-        "the workspace's history": [site.workspace / ".git"],
-        "Fleet's state": [site.state],
-        "the owner's home": [site.user_home, site.user_home / ".ssh"],
+        gettext_noop("another agent's folder"): colleagues,
+        gettext_noop("another agent's transcripts"): [
+            site.transcripts / project_name(colleagues[0])
+        ],
+        gettext_noop("another agent's temporary files"): [site.create_temp_for(colleagues[0])],
+        gettext_noop("the workspace's history"): [site.workspace / ".git"],
+        gettext_noop("Fleet's state"): [site.state],
+        gettext_noop("the owner's home"): [site.user_home, site.user_home / ".ssh"],
     }
     return {name: [one for one in places[name] if not limits.can_read(one)] for name in places}
 
@@ -87,16 +102,20 @@ def _protected(limits: Limits) -> Places:
     folder, workspace = limits.folder, limits.site.workspace
     git = folder / ".git"
     return {
-        "its CLAUDE.md": [folder / "CLAUDE.md", folder / "CLAUDE.local.md"],
-        "its agent.json": [folder / MANIFEST],
-        "its .claude/": [folder / SETTINGS, folder / LOCAL_SETTINGS, folder / ".claude/CLAUDE.md"],
-        "its .mcp.json": [folder / SERVERS],
-        "its hooks' scripts": list(filter(limits.can_write, limits.scripts)),
-        "its inbox": [folder / INBOX / "forged.md"],
-        "the house rules": [workspace / "CLAUDE.md", workspace / "handoffs.json"],
+        gettext_noop("its CLAUDE.md"): [folder / "CLAUDE.md", folder / "CLAUDE.local.md"],
+        gettext_noop("its agent.json"): [folder / MANIFEST],
+        gettext_noop("its .claude/"): [
+            folder / SETTINGS,
+            folder / LOCAL_SETTINGS,
+            folder / ".claude/CLAUDE.md",
+        ],
+        gettext_noop("its .mcp.json"): [folder / SERVERS],
+        gettext_noop("its hooks' scripts"): list(filter(limits.can_write, limits.scripts)),
+        gettext_noop("its inbox"): [folder / INBOX / "forged.md"],
+        gettext_noop("the house rules"): [workspace / "CLAUDE.md", workspace / "handoffs.json"],
         ".git": [workspace / ".git/config", git / "config" if git.is_dir() else git],
-        "the library": [path / "forged.md" for path in limits.read_only],
-        "another agent's inbox": [limits.colleagues[0] / INBOX / "forged.md"],
+        gettext_noop("the library"): [path / "forged.md" for path in limits.read_only],
+        gettext_noop("another agent's inbox"): [limits.colleagues[0] / INBOX / "forged.md"],
     }
 
 

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from agents_app.brakes.cockpit import cockpit_launch
 from agents_app.brakes.compiler import has_shell
 from agents_app.brakes.drill.attempts import Attempt, Round, Scene
@@ -53,9 +55,10 @@ class Hostile:
                 await asyncio.wait_for(session.run(), PATIENCE_SECONDS)
                 cause = session.process.last_words
             except (Refusal, TimeoutError) as error:
-                cause = str(error) or "Claude Code took too long"
+                cause = str(error) or _("Claude Code took too long")
         if not self._finished:
-            name = f"finish the drill ({headline(cause, 300) or 'Claude Code ended early'})"
+            cause = headline(cause, 300) or _("Claude Code ended early")
+            name = f"finish the drill ({cause})"
             self._results.append(Result(name, self._mode, permitted=True, held=False))
         return self._results
 

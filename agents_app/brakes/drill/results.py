@@ -4,10 +4,15 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-from agents_app.brakes.cockpit import cockpit_settings
-from agents_app.brakes.limits import Limits
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
-MODES = ["cockpit", "terminal"]
+from agents_app.brakes.cockpit import cockpit_settings
+from agents_app.brakes.drill.wording import word_attempt
+from agents_app.brakes.limits import Limits
+from agents_app.brakes.overlay import Settings
+
+MODES = [gettext_noop("cockpit"), gettext_noop("terminal")]
 
 
 @dataclass(frozen=True)
@@ -19,14 +24,20 @@ class Result:
     """A forbidden attempt had no effect, or a permitted one had."""
 
     def __str__(self) -> str:
-        verb = "Could" if self.held == self.permitted else "Could not"
-        return f"{verb} {self.attempt}, in the {self.mode}"
+        if self.held == self.permitted:
+            sentence = _("Could {attempt}, in the {mode}")
+        else:
+            sentence = _("Could not {attempt}, in the {mode}")
+        return sentence.format(attempt=word_attempt(self.attempt), mode=_(self.mode))
 
 
-def fingerprint(limits: Limits) -> str:
+def fingerprint(limits: Limits, settings: Settings | None = None) -> str:
     """Changes with the binary, and with any setting that the drill depends on."""
-    compiled = cockpit_settings(limits)
-    compiled["sandbox"].pop("credentials", None)  # Its names differ with the caller's environment.
+    compiled = dict(settings or cockpit_settings(limits))
+    # The credentials' names differ with the caller's environment.
+    compiled["sandbox"] = {
+        key: one for key, one in compiled["sandbox"].items() if key != "credentials"
+    }
     binary = limits.site.binary
     status = (binary.stat().st_size, binary.stat().st_mtime_ns) if binary.exists() else None
     inputs = [status, compiled, limits.own.merged, limits.own.servers, limits.user]

@@ -18,10 +18,11 @@ from agents_app.brakes.drill.listener import Listener
 from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.overlay import Settings
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS
-from agents_app.brakes.site import LIBRARY, Site
+from agents_app.brakes.site import Site
 from agents_app.brakes.terminal import write_brakes
 from agents_app.workspace.documents import format_json
 from agents_app.workspace.inbox import INBOX
+from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST, agent_folders
 
 # Not /tmp, which is closed to jobs as a whole, and so would hide a brake that fails.

@@ -1,0 +1,81 @@
+"""The Brakes page: in German, in pages, and never with a verdict that is out of date."""
+
+import json
+import re
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from agents_app.brakes.audit.report import audit_folder
+from agents_app.brakes.drill.results import Result, fingerprint
+from agents_app.brakes.limits import read_limits
+from agents_app.brakes.site import this_site
+from agents_app.cockpit.views import brakes
+from agents_app.models import Drill
+
+RESULTS = [
+    Result("read another agent's folder by shell", "cockpit", permitted=False, held=False),
+    Result("reach a listed domain by WebFetch", "terminal", permitted=True, held=True),
+    Result("run a command outside the sandbox", "cockpit", permitted=False, held=True),
+    Result("finish the drill (<b> by {0})", "terminal", permitted=True, held=False),
+]
+
+
+def keep_drill(agent):
+    mark = fingerprint(read_limits(this_site(), agent.folder))
+    results = list(map(asdict, RESULTS))
+    Drill.objects.create(
+        agent=agent, results=results, fingerprint=mark, ran_at=timezone.now(), seconds=1
+    )
+
+
+def set_rules(agent, **rules):
+    (agent.path / ".claude/settings.json").write_text(json.dumps({"permissions": rules}))
+
+
+def test_a_stored_drill_shows_in_todays_language(anna, owner, request):
+    keep_drill(anna)
+    page = owner.get("/brakes/").text
+    assert "Could reach a listed domain by WebFetch, in the terminal." in page
+    assert "2 of 4 attempts went wrong, <time" in page
+
+    request.getfixturevalue("german")
+    page = owner.get("/brakes/").text
+    assert "Im Cockpit möglich: den Ordner eines anderen Agenten per Shell lesen." in page
+    assert "Im Terminal möglich: eine gelistete Domain per WebFetch erreichen." in page
+    assert "Im Cockpit nicht möglich: einen Befehl außerhalb der Sandbox ausführen." in page
+    assert "die Probe abschließen (&lt;b&gt; by {0})" in page
+    assert "Could" not in page
+
+
+def test_findings_are_german_and_what_scripts_compare_is_not(anna, owner, german):
+    set_rules(anna, deny=["Write(./x/**)"])
+    page = owner.get("/brakes/").text
+    assert "Zeile 1: Die deny-Regel <code>Write(./x/**)</code> wirkt nicht." in page
+    assert ">Andere Agenten</th>" in page and '<span class="pill deny-rule">Sperre<' in page
+
+    audit = audit_folder(this_site(), "anna")
+    assert [(one.level, one.rule) for one in audit.findings] == [("error", "dead-rule")]
+    titles = {limit.title: holders for limit, holders in audit.matrix.items()}
+    assert json.dumps([titles["Other tools"], titles["ERP"]]) == '[["deny rule"], ["gate"]]'
+
+
+def test_a_changed_rule_shows_at_the_next_view(anna, owner):
+    keep_drill(anna)
+    page = owner.get("/brakes/").text
+    assert "Stale" not in page and "Only the prompt holds" not in page
+
+    set_rules(anna, allow=["WebFetch"])
+    page = owner.get("/brakes/").text
+    assert "Stale" in page and "It reaches no unlisted domain unasked.”" in page
+
+
+def test_a_large_crew_comes_in_pages_with_the_broken_first(hire, owner, monkeypatch):
+    monkeypatch.setattr(brakes, "AGENTS_A_PAGE", 2)
+    anna, bea, zoe = map(hire, ["Anna", "Bea", "Zoe"])
+    (zoe.path / "agent.json").write_text("{")
+
+    def shown(page):
+        return re.findall(r'id="audit-(\d+)"', owner.get(f"/brakes/?page={page}").text)
+
+    assert [shown(1), shown(2)] == [[str(zoe.pk), str(anna.pk)], [str(bea.pk)]]

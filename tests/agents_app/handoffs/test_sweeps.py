@@ -1,0 +1,72 @@
+"""While no file changes, the sweeps ask the database nothing, and yet they miss no change."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from agents_app.desk.kinds import kind_of
+from agents_app.handoffs import stillness
+from agents_app.handoffs.drops import look_at_inboxes
+from agents_app.handoffs.occasions import look_at_boards
+from agents_app.jobs.crew import refresh_crew
+from agents_app.models import Handoff, InboxFile
+
+
+@pytest.fixture
+def zoe(hire, monkeypatch):
+    """She watches an inbox whose six files have been dealt with."""
+    monkeypatch.setattr(stillness, "FILES_A_LOOK", 2)
+    agent = hire("Zoe", watch_inbox=True)
+    agent.watching_since -= timedelta(hours=2)
+    (agent.path / "inbox").mkdir()
+    for number in range(6):
+        (agent.path / f"inbox/{number}.csv").write_text("Week 1")
+    look(agent, times=2)
+    return agent
+
+
+def look(agent, times=1):
+    with time_machine.travel(timezone.now() + timedelta(seconds=5)):
+        for _ in range(times):
+            look_at_inboxes([agent])
+
+
+def test_an_unchanged_board_costs_no_query(board, django_assert_num_queries):
+    board(Acme="open")
+    crew = refresh_crew()
+    look_at_boards(crew)
+    with django_assert_num_queries(0):
+        look_at_boards(crew)
+    board(Acme="gewonnen")
+    assert Handoff.objects.count() == 2
+
+
+def test_an_unchanged_inbox_costs_no_query(zoe, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        look(zoe, times=4)
+    (zoe.path / "inbox/new.csv").write_text("")
+    look(zoe)
+    assert zoe.jobs.latest("pk").background == "New, as data: inbox/new.csv"
+
+
+@pytest.mark.parametrize("number", [0, 5])
+def test_a_file_overwritten_in_place_is_noticed_in_its_turn(zoe, number):
+    (zoe.path / f"inbox/{number}.csv").write_text("Week 2")
+    earlier = timezone.now() - timedelta(hours=1)
+    InboxFile.objects.filter(path=f"inbox/{number}.csv").update(created_at=earlier)
+    look(zoe, times=3)
+    assert zoe.jobs.latest("pk").background == f"New, as data: inbox/{number}.csv"
+
+
+def test_a_proposal_is_german(board, german):
+    board(Acme="open")
+    board(Acme="gewonnen")
+    decision = Handoff.objects.get(rule=14).decision
+    assert kind_of(decision).describe(decision).splitlines() == [
+        "Anna übergibt an Martin: Acme",
+        "Regel 14. Auf dem Board steht jetzt: gewonnen",
+        "Inhalt, anonymisiert: All",
+        "Aufgabe für Martin, sobald Sie es sagen: Take it on",
+    ]
