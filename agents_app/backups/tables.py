@@ -25,7 +25,7 @@ BATCH_ROWS = 500
 LEFT_OUT = {
     *("django_session", "agents_app_signinlink"),  # A backup signs nobody in.
     *("django_q_ormq", "django_q_task"),  # The sweep offers again what is undone.
-    "agents_app_searchentry",  # The index is built anew.
+    *("agents_app_searchentry", "agents_app_searchmark"),  # The index is built anew.
 }
 _BEGIN = {
     "sqlite": "BEGIN DEFERRED",
@@ -85,6 +85,8 @@ def load_tables(migrations: Collection[Migration], folder: Path) -> dict[str, in
     plan = [step for step in everything if (step[0].app_label, step[0].name) in wanted]
     models = _models(executor.migrate(list(wanted), plan=plan).apps)
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # The migrations have made some immediate.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         counts = {table: _load(model, folder / f"{table}.jsonl") for table, model in models.items()}
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)

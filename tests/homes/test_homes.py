@@ -1,0 +1,143 @@
+"""Every release opens the homes of all earlier ones whole, and restores their backups."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import CommandError
+from django.db import connection
+from django.test import Client
+
+from agents_app.backups.restoring import restore
+from agents_app.backups.store import list_backups
+from agents_app.backups.tables import applied_schema
+from agents_app.desk.decisions import decide
+from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.setup import has_pending_migrations
+from agents_app.models import Change, Decision, Handoff, Job, Reading
+from gate_app.approvals.verification import first_fault
+from gate_app.models import Approval
+from tests.gate_app.quoting import approve, in_the_erp, work
+from tests.git import git
+from tests.places import at_home, command
+
+HOMES = [path.parent for path in sorted(Path(__file__).parent.glob("*/said.json"))]
+each_home = pytest.mark.parametrize("kept", HOMES, ids=lambda path: path.name)
+
+
+def lay_out(kept, home):
+    shutil.copytree(kept / "home", home, dirs_exist_ok=True)
+    with closing(sqlite3.connect(home / "state/fleet.sqlite3")) as database:
+        database.executescript(f"BEGIN; {(kept / 'database.sql').read_text()} COMMIT;")
+    git(home, "init", "--initial-branch=main", "agents")
+    with (kept / "workspace.git.txt").open() as history:
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=home / "agents", stdin=history)
+    git(home / "agents", "reset", "--hard")
+
+
+def row_counts(cursor, tables):
+    return {name: cursor.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
+
+
+def holds(now, then):
+    """A release may add to what a command says, and may take nothing away."""
+    if isinstance(then, dict):
+        return {key: holds(now.get(key), value) for key, value in then.items()}
+    if isinstance(then, list) and len(now) == len(then):
+        return [holds(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def assert_whole(kept):
+    for name, then in json.loads((kept / "said.json").read_text()).items():
+        assert holds(json.loads(command(name, "--json")), then) == then
+    assert first_fault() is None
+    assert [agent.problems for agent in refresh_crew()] == [[], [], []]
+
+    owner = Client(headers={"host": "localhost"})
+    owner.force_login(User.objects.get())
+    for row in [*Job.objects.all(), *Decision.objects.all()]:
+        assert owner.get(row.get_absolute_url()).status_code == 200
+    assert "open" in owner.get(Reading.objects.first().get_absolute_url()).text
+    assert "won" in owner.get(f"/changes/{Change.objects.get(path='board.md').pk}/").text
+    handoff = Handoff.objects.get()
+    assert (handoff.recipient.path / handoff.path).read_text() == handoff.content
+
+    parked = Job.objects.get(state="parked")
+    decide(parked.decisions.get().pk, "The blue one", channel="cockpit")
+    assert Job.objects.get(pk=parked.pk).state == "queued"
+    assert work(approve(Approval.objects.get(state="pending"))).state == "written"
+    assert len(in_the_erp()) == 2
+    assert first_fault() is None
+
+
+def test_there_is_a_kept_home():
+    assert HOMES
+
+
+@each_home
+def test_a_kept_home_opens_whole(kept, workspace, tmp_path):
+    with at_home(tmp_path / "old") as home:
+        lay_out(kept, home)
+        tables = [name for name in connection.introspection.table_names() if "_app_" in name]
+        tables = [name for name in tables if "search" not in name]
+        with connection.cursor() as cursor:
+            before = row_counts(cursor, tables)
+        pending = has_pending_migrations()
+        command("migrate")
+        assert [backup.occasion for backup in list_backups()] == ["migration"] * pending
+        with connection.cursor() as cursor:
+            assert row_counts(cursor, tables) == before
+        assert_whole(kept)
+
+
+@pytest.mark.thorough
+def test_the_backup_before_a_migration_has_the_old_tables_and_restores(workspace, tmp_path):
+    with at_home(tmp_path / "old") as home:
+        lay_out(HOMES[0], home)
+        command("jobs")
+        command("migrate")
+        [backup] = list_backups()
+    with tarfile.open(backup.path) as archive:
+        migrations = json.load(archive.extractfile("fleet-backup.json"))["migrations"]
+
+    assert backup.occasion == "migration"
+    assert [name for app, name in migrations if app == "agents_app"] == ["0001_initial"]
+    with at_home(tmp_path / "new"):
+        restore(backup.path)
+        assert_whole(HOMES[0])
+
+
+def test_no_migration_runs_while_its_backup_fails(workspace, tmp_path):
+    with at_home(tmp_path / "old") as home:
+        lay_out(HOMES[0], home)
+        (home / "state/backups").write_text("in the way")
+
+        with pytest.raises(CommandError, match=r"left as it is.*FLEET_KEEP_BACKUPS=0"):
+            command("jobs")
+
+        assert ("agents_app", "0002_a_year_of_use") not in applied_schema()[0]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "kept", [one for one in HOMES if (one / "backup").is_dir()], ids=lambda path: path.name
+)
+def test_a_kept_backup_restores_whole(kept, workspace, tmp_path):
+    lay_out(kept, old := tmp_path / "old")
+    (old / "state/fleet.sqlite3").unlink()
+    with tarfile.open(tmp_path / "old.tar.gz", "w:gz") as archive:
+        archive.add(kept / "backup/fleet-backup.json", "fleet-backup.json")
+        archive.add(kept / "backup/database", "database")
+        for name, folder in [("state", "state"), ("erp", "erp"), ("workspace", "agents")]:
+            archive.add(old / folder, name)
+
+    with at_home(tmp_path / "new"):
+        restore(tmp_path / "old.tar.gz")
+        assert_whole(kept)
