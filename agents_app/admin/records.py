@@ -98,7 +98,7 @@ class DecisionAdmin(RecordAdmin):
 
     @admin.display(description=gettext_lazy("state"), ordering="decision__state")
     def status(self, row: Any) -> str:
-        return Decision.State(row.decision.state).label
+        return str(Decision.State(row.decision.state).label)
 
     @admin.display(description=gettext_lazy("answer"))
     def answer(self, row: Any) -> str:

@@ -36,7 +36,9 @@ class ScheduleGroup:
 
     def fields(self) -> dict[str, forms.Field]:
         fields = {
-            "name": forms.CharField(label=_("Name"), required=False, max_length=MAX_NAME_LENGTH),
+            "name": forms.CharField(
+                label=_("Name"), required=False, max_length=MAX_NAME_LENGTH, widget=wide_input()
+            ),
             "when": forms.CharField(
                 label=pgettext("schedule", "When"),
                 required=False,
