@@ -5,7 +5,9 @@ import unicodedata
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from django.utils.translation import gettext as _
+from django.utils.functional import lazy
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pathvalidate import sanitize_filename
 
 from agents_app.text import Refusal, number, storable
@@ -20,7 +22,7 @@ _INSTRUCTIONS = {"claude.md", "claude.local.md", "agents.md", "memory.md"}
 class TooLarge(Refusal):
     def __init__(self, limit: int) -> None:
         cause = _("It is larger than the limit of {limit} bytes.")
-        super().__init__(cause.format(limit=number(limit)))
+        super().__init__(format_lazy(cause, limit=lazy(number, str)(limit)))
 
 
 def read_capped(response: "httpx.Response", limit: int, seconds: float) -> bytes:
@@ -34,7 +36,7 @@ def read_capped(response: "httpx.Response", limit: int, seconds: float) -> bytes
             raise TooLarge(limit)
         if time.monotonic() > deadline:
             cause = _("It took more than {seconds} seconds.")
-            raise Refusal(cause.format(seconds=f"{seconds:g}"))
+            raise Refusal(format_lazy(cause, seconds=f"{seconds:g}"))
     return bytes(content)
 
 

@@ -1,9 +1,15 @@
 """Reads a group of FLEET_* variables afresh, from the environment and from state/.env."""
 
-from typing import Annotated, TypeVar
+import os
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, TypeVar, cast
 
 from django.conf import settings
-from django.utils.translation import gettext as _
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -23,7 +29,11 @@ class Variables(BaseSettings):
     """A group of its own sets a longer `env_prefix`."""
 
     model_config = SettingsConfigDict(
-        env_prefix="FLEET_", env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore"
+        env_prefix="FLEET_",
+        env_ignore_empty=True,
+        env_file_encoding="utf-8-sig",
+        extra="ignore",
+        frozen=True,
     )
 
 
@@ -32,17 +42,26 @@ Group = TypeVar("Group", bound=Variables)
 
 def read_variables(group: type[Group]) -> Group:
     """A refusal names every faulty variable, and no value: it may be a secret."""
-    file = settings.FLEET_STATE / ".env"
+    file, stored = settings.FLEET_STATE / ".env", b""
+    with suppress(FileNotFoundError):
+        stored = file.read_bytes()
+    return cast(Group, _parse(group, file, stored, frozenset(os.environ.items())))
+
+
+@lru_cache(maxsize=16)
+def _parse(group: type[Variables], file: Path, *sources: Hashable) -> Variables:
+    """Parsing is slow, so it is done again only when the file or the environment has changed."""
     try:
         return group(_env_file=file)
     except UnicodeDecodeError:
-        raise Refusal(_("{file} is not UTF-8 text. Save it as UTF-8.").format(file=file)) from None
+        cause = _("{file} is not UTF-8 text. Save it as UTF-8.")
+        raise Refusal(format_lazy(cause, file=file)) from None
     except ValidationError as error:
         faults = error.errors()
-    sentences = []
+    sentences: list[object] = []
     for fault in faults:
         name = f"{group.model_config['env_prefix']}{fault['loc'][0]}".upper()
-        missing = _("{name} is missing.").format(name=name)
+        missing = format_lazy(_("{name} is missing."), name=name)
         sentences.append(missing if fault["type"] == "missing" else f"{name}: {fault['msg']}.")
-    advice = _("Mend it in the environment or {file}.").format(file=file)
-    raise Refusal(" ".join([*sentences, advice]))
+    advice = format_lazy(_("Mend it in the environment or {file}."), file=file)
+    raise Refusal(format_lazy("{} " * len(sentences) + "{}", *sentences, advice))

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.admin.records import DecisionAdmin, RecordAdmin
 from agents_app.text import headline
@@ -24,14 +25,17 @@ class LedgerAdmin(RecordAdmin):
     list_filter = ["event", "at"]
     search_fields = ["agent", "checksum", "hash", "detail"]
 
-    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
         entry = get_object_or_404(LedgerEntry, pk=object_id if object_id.isdecimal() else 0)
         return redirect("decision", entry.decision)
 
+    @admin.display(description=_("particulars"))
     def particulars(self, entry: LedgerEntry) -> str:
         facts = (f"{name}: {headline(text, 90)}" for name, text in entry.detail.items() if text)
         return " · ".join(fact for fact in facts if not fact.startswith("signature"))
 
-    @admin.display(description="hash")
+    @admin.display(description=_("hash"))
     def short_hash(self, entry: LedgerEntry) -> str:
         return entry.hash[:10]

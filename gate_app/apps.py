@@ -3,9 +3,12 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
 
 PLUG_INS = [
     "approvals.kinds",
+    "approvals.restoring",
+    "erp.restoring",
     "erp.action",
     "erp.tools",
     "checks",
@@ -24,7 +27,7 @@ PLUG_INS = [
 
 class GateConfig(AppConfig):
     name = "gate_app"
-    verbose_name = "Gate"
+    verbose_name = _("Gate")
 
     def ready(self) -> None:
         for module in PLUG_INS:

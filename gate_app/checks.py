@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from agents_app.brakes.audit.matrix import fleets_state
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.brakes.audit.registry import Holder, register_limit
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings
 from agents_app.checks import Finding, register_check
 from agents_app.text import Refusal
 from gate_app.erp.adapter import load_erp
+from gate_app.holders import while_state_is_closed
 
 
 @register_check
@@ -24,8 +26,6 @@ def check_erp() -> Iterator[Finding]:
         yield Finding("ok", "erp", f"Approved quotes go to {erp.target}.")
 
 
-@register_limit("ERP", "Nothing of its making reaches the ERP without your approval.")
+@register_limit("ERP", _("Nothing of its making reaches the ERP without your approval."))
 def erp_writes(limits: Limits, settings: Settings) -> Iterator[Holder]:
-    """The gate is only as safe as state/, which holds its key and the ERP's credentials."""
-    is_open = Holder.PROMPT_ONLY in fleets_state(limits, settings)
-    yield Holder.PROMPT_ONLY if is_open else Holder.GATE
+    yield while_state_is_closed(Holder.GATE, limits, settings)

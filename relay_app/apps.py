@@ -4,10 +4,10 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-PLUG_INS: list[str] = ["chat.notifier", "peers.tools", "checks"]
+PLUG_INS: list[str] = ["chat.notifier", "peers.tools", "restoring", "checks"]
 
 
-class RelayConfig(AppConfig):
+class RelayAppConfig(AppConfig):
     name = "relay_app"
     verbose_name = "Relay"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from django.db import DatabaseError
+from django.utils.translation import gettext as _
 
 from agents_app.checks import Finding, register_check
 from agents_app.text import Refusal
@@ -22,15 +23,15 @@ def check_mailbox() -> Iterator[Finding]:
             return
         check_settings(config)
     except Refusal as refusal:
-        yield Finding("error", "mailbox", str(refusal), "Mend it, and restart Fleet.")
+        yield Finding("error", "mailbox", str(refusal), _("Mend it, and restart Fleet."))
         return
     try:
         probe_queues()
     except Refusal as refusal:
-        remedy = "Check the network, HTTPS_PROXY and the key. Messages wait in the mailbox."
+        remedy = _("Check the network, HTTPS_PROXY and the key. Messages wait in the mailbox.")
         yield Finding("error", "mailbox", str(refusal), remedy)
     else:
-        yield Finding("ok", "mailbox", "Both of the mailbox's queues answer.")
+        yield Finding("ok", "mailbox", _("Both of the mailbox's queues answer."))
 
 
 @register_check
@@ -42,7 +43,7 @@ def check_peers() -> Iterator[Finding]:
     try:
         own_address(config)
     except Refusal as refusal:
-        yield Finding("error", "peers", str(refusal), "`fleet cloud connect` sets both.")
+        yield Finding("error", "peers", str(refusal), _("`fleet cloud connect` sets both."))
     with suppress(DatabaseError):  # The database has a line of its own.
         for peer in Peer.objects.filter(present=True).exclude(fault=""):
-            yield Finding("warning", "peers", f"{peer}: {peer.fault}", "The relay keeps trying.")
+            yield Finding("warning", "peers", f"{peer}: {peer.fault}", _("The relay keeps trying."))

@@ -1,13 +1,18 @@
-"""The relay's FLEET_* variables, read afresh from the environment and from state/.env."""
+"""The relay's FLEET_* variables."""
 
+import os
+import ssl
 from datetime import time
+from functools import lru_cache
 from typing import Annotated
 
 from django.conf import settings
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from django.utils.translation import gettext as _
+from pydantic import BeforeValidator, Field, SecretStr
+from pydantic_settings import NoDecode, SettingsConfigDict
 
 from agents_app.text import Refusal
+from agents_app.variables import Variables, read_variables
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -24,10 +29,8 @@ Listed = Annotated[list[str], NoDecode, _split(",")]
 Span = Annotated[tuple[time, time], NoDecode, _split("-")]
 
 
-class RelayConfig(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="FLEET_", env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore"
-    )
+class RelayConfig(Variables):
+    model_config = SettingsConfigDict(frozen=True)
 
     mailbox_url: str = ""
     mailbox_listen: SecretStr | None = None
@@ -72,16 +75,27 @@ class RelayConfig(BaseSettings):
     def has_teams(self) -> bool:
         return bool(self.teams_app_id) or settings.FLEET_DEMO
 
+    def load_certificates(self) -> ssl.SSLContext | bool:
+        """What httpx takes as `verify`."""
+        if not self.relay_ca_file:
+            return True
+        try:
+            return ssl.create_default_context(cafile=self.relay_ca_file)
+        except OSError as error:
+            fault = _("FLEET_RELAY_CA_FILE cannot be read: {cause}.")
+            raise Refusal(fault.format(cause=error.strerror)) from None
+
 
 def relay_config() -> RelayConfig:
-    env_file = settings.FLEET_STATE / ".env"
+    """Always current. Each page and each tick asks, so it is parsed only after a change."""
     try:
-        return RelayConfig(_env_file=env_file)
-    except UnicodeDecodeError:
-        raise Refusal(f"{env_file} is not UTF-8 text. Save it as UTF-8.") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = f"FLEET_{str(fault['loc'][0]).upper()}"
-        raise Refusal(
-            f"{name}: {fault['msg']}. Mend it in the environment or {env_file}."
-        ) from None
+        stored = (settings.FLEET_STATE / ".env").read_bytes()
+    except OSError:
+        stored = None
+    names = [name for name in os.environ if name.upper().startswith("FLEET_")]
+    return _parsed(stored, *((name, os.environ.get(name)) for name in names))
+
+
+@lru_cache(maxsize=1)
+def _parsed(*sources: object) -> RelayConfig:
+    return read_variables(RelayConfig)

@@ -2,6 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from agents_app import locks
 from agents_app.cockpit.replies import action, say
@@ -18,7 +19,7 @@ LATEST = 30
 def relay(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         forget_chat()
-        return say("Forgotten. Write to the bot in Teams, and Fleet answers there from then on.")
+        return say(_("Forgotten. Write to the bot in Teams, and Fleet answers there from then on."))
     state, fault = relay_state()
     context = {
         "state": state,
@@ -38,5 +39,5 @@ def dictate(request: HttpRequest) -> HttpResponse:
     """The words go into the order box, where the owner sees them before they become an order."""
     text = transcribe(b"".join(file.read() for file in request.FILES.getlist("audio")))
     if not text:
-        raise Refusal("Nothing was heard.")
+        raise Refusal(_("Nothing was heard."))
     return JsonResponse({"text": text})

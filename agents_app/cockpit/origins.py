@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
@@ -67,7 +66,7 @@ def origin_of(version: Version) -> Origin:
 
 
 def origins_of(versions: Collection[Version]) -> dict[Version, Origin]:
-    workspace = settings.FLEET_WORKSPACE.resolve()
+    workspace = str(settings.FLEET_WORKSPACE.resolve())
     at_home = _at_home(versions, workspace)
     in_inbox = {one for one in at_home.values() if one.path.startswith(f"{INBOX}/")}
     found = _from_inboxes(in_inbox) | _from_work(set(at_home.values()) - in_inbox)
@@ -94,7 +93,7 @@ def _place(version: Version) -> tuple[int, str]:
     return version.agent.pk, version.path
 
 
-def _at_home(versions: Collection[Version], workspace: Path) -> dict[Version, Version]:
+def _at_home(versions: Collection[Version], workspace: str) -> dict[Version, Version]:
     """As named in the folder that holds them. A shared path may lie in a colleague's folder."""
     at_home = {one: one for one in versions if not one.path.startswith("/")}
     shared = {
@@ -113,7 +112,11 @@ def _from_inboxes(versions: set[Version]) -> dict[Version, Origin]:
     readings = Reading.objects.filter(agent=OuterRef("agent"), path=OuterRef("path"))
     first = readings.exclude(checksum="").order_by("pk").values("checksum")[:1]
     rows = InboxFile.objects.filter(files_in(map(_place, versions)))
-    rows = rows.select_related("job__agent", "handoff__job__agent", "handoff__decision__agent")
+    rows = rows.select_related("job__agent", "handoff__job", "handoff__decision__agent").only(
+        *("agent", "path", "handoff__rule", "handoff__checksum", "handoff__documents"),
+        *("job__title", "job__text", "job__origin", "job__agent__name"),
+        *("handoff__job__id", "handoff__decision__agent__name"),
+    )
     files = {
         (file.agent_id, file.path): (file, file.first_read)
         for file in rows.annotate(first_read=Subquery(first))
@@ -137,7 +140,8 @@ def _from_work(versions: set[Version]) -> dict[Version, Origin]:
     writers |= _at_work_on(versions - writers.keys())
     before_an_edit = _last_changed_by(versions - writers.keys())
     writers |= before_an_edit
-    jobs = Job.objects.select_related("agent").in_bulk(set(writers.values()))
+    named = Job.objects.select_related("agent").only("title", "text", "agent__name")
+    jobs = named.in_bulk(set(writers.values()))
     return {
         one: Origin(Kind.JOB, jobs[writers[one]], edited=one in before_an_edit)
         if one in writers

@@ -119,7 +119,8 @@ def avatar(agent: Agent) -> SafeString:
 
 @register.filter
 def state_pill(job: Job) -> SafeString:
-    return format_html('<span class="pill {}">{}</span>', job.state, job.get_state_display())
+    label = Job.State(job.state).label  # `get_state_display` would translate every state.
+    return format_html('<span class="pill {}">{}</span>', job.state, label)
 
 
 @register.filter

@@ -119,7 +119,7 @@ def _steps(ids: Collection[int], focus: int | None = None) -> dict[int, Step]:
         .select_related("agent")
         .annotate(before=Subquery(before.order_by("-pk").values("pk")[:1]))
     )
-    continued = Job.objects.in_bulk({job.before for job in jobs} - {None})
+    continued = Job.objects.only("title", "text").in_bulk({job.before for job in jobs} - {None})
     handoffs = Handoff.objects.filter(Q(job__in=ids) | Q(recipient_job__in=ids))
     handoffs = handoffs.select_related("decision__agent", "recipient")
     written = {one.job_id: one for one in handoffs if one.job_id in ids}
@@ -129,11 +129,12 @@ def _steps(ids: Collection[int], focus: int | None = None) -> dict[int, Step]:
 
     listed = {pk: readings[pk][: MAX_OWN_FILES if pk == focus else MAX_FILES] for pk in ids}
     documents = {pk: _documents(handoff) for pk, handoff in written.items()}
-    origins = origins_of([*map(Version.of, chain(*listed.values())), *chain(*documents.values())])
+    versions = {one: Version.of(one) for one in chain(*listed.values())}
+    origins = origins_of([*versions.values(), *chain(*documents.values())])
     return {
         job.pk: Step(
             job=job,
-            read=[Source(Version.of(one), origins[Version.of(one)], one) for one in listed[job.pk]],
+            read=[Source(versions[one], origins[versions[one]], one) for one in listed[job.pk]],
             unlisted=len(readings[job.pk]) - len(listed[job.pk]),
             handoff=written.get(job.pk),
             documents=[Source(one, origins[one]) for one in documents.get(job.pk, [])],

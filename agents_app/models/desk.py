@@ -52,7 +52,7 @@ class Decision(models.Model):
     answer = models.TextField(blank=True)
     note = models.TextField(blank=True, help_text="The owner's words beside a yes or no.")
     channel = models.CharField(max_length=20, blank=True)
-    created_at = models.DateTimeField(_("asked"), default=timezone.now)
+    created_at = models.DateTimeField(_("asked"), default=timezone.now, db_index=True)
     decided_at = models.DateTimeField(_("decided"), null=True)
 
     objects = DecisionQuerySet.as_manager()

@@ -92,7 +92,7 @@ class Job(models.Model):
     crashes = models.PositiveSmallIntegerField(default=0)
     outages = models.PositiveSmallIntegerField(default=0)
     last_event = models.PositiveIntegerField(default=0)
-    created_at = models.DateTimeField(_("ordered"), default=timezone.now)
+    created_at = models.DateTimeField(_("ordered"), default=timezone.now, db_index=True)
     exchanged_at = models.DateTimeField(
         null=True, db_index=True, help_text="The last exchange with the owner."
     )
@@ -105,6 +105,7 @@ class Job(models.Model):
     class Meta:
         verbose_name = _("job")
         verbose_name_plural = _("jobs")
+        indexes = [models.Index(fields=["agent", "state"], name="jobs_of_an_agent")]
 
     def __str__(self) -> str:
         return headline(self.title or self.text)

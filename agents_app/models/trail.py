@@ -39,6 +39,8 @@ class Reading(models.Model):
     @property
     def label(self) -> str:
         """The path, with the library and a colleague's folder named from the workspace."""
+        if not self.path.startswith("/"):
+            return self.path
         return self.path.removeprefix(f"{settings.FLEET_WORKSPACE.resolve()}/")
 
 

@@ -1,7 +1,5 @@
 """The tools with which an agent reads Office files and makes Word files."""
 
-import hashlib
-from contextlib import suppress
 from pathlib import PurePosixPath
 
 from pydantic import Field
@@ -11,13 +9,11 @@ from agents_app.models import Agent
 from agents_app.office.conversion import convert
 from agents_app.office.limits import MEGABYTE, READING, WRITING, Limits
 from agents_app.text import Refusal, storable
-from agents_app.tools.marking import marked
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from agents_app.workspace.paths import open_file
 from agents_app.workspace.saving import save_for
 
-MAX_INLINE_CHARACTERS = 15_000
-START_CHARACTERS = 3_000
 EXTRACTS = "extracts"
 
 READABLE = (".docx", ".xlsx", ".pptx", ".pdf", ".vtt")
@@ -46,11 +42,8 @@ def read_document(caller: Caller, arguments: ReadDocument) -> str:
     if suffix not in READABLE:
         raise Refusal(f"{path} is none of {', '.join(READABLE)}. For text and images, use Read.")
     text = storable(_convert(caller.agent, path, suffix, READING).decode(errors="replace"))
-    if len(text) <= MAX_INLINE_CHARACTERS:
-        return marked("a document", text)
-    extract = _save_extract(caller.agent, path.stem, marked("a document", text).encode())
-    start = marked("a document", text[:START_CHARACTERS])
-    return f"It has {len(text):,} characters, so all of it is in {extract}. It starts:\n{start}"
+    extract = f"{EXTRACTS}/{path.stem.lstrip('.')[:50]}.txt"
+    return hand_over(caller.agent, "a document", text, extract)
 
 
 class MakeDocx(Arguments):
@@ -82,13 +75,3 @@ def _convert(agent: Agent, path: PurePosixPath, suffix: str, limits: Limits) -> 
         return convert(suffix, content, limits)
     except Refusal as refusal:
         raise Refusal(f"{path}: {refusal}") from None
-
-
-def _save_extract(agent: Agent, stem: str, content: bytes) -> str:
-    """Reading a document again makes no second file."""
-    checksum = hashlib.sha256(content).hexdigest()[:8]
-    path = f"{EXTRACTS}/{stem.lstrip('.')[:50]}-{checksum}.txt"
-    with suppress(Refusal), open_file(agent, path) as present:
-        if present.read(len(content) + 1) == content:
-            return path
-    return save_for(agent, path, content)

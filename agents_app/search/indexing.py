@@ -8,8 +8,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from django.db import transaction
-
 from agents_app import clusters, doorbell, locks
 from agents_app.jobs.recovery import register_sweep
 from agents_app.models import Agent, SearchEntry, SearchMark
@@ -34,9 +32,7 @@ def catch_up(*, anew: bool = False) -> None:
     """Read everything, however long it takes."""
     with locks.holding(LOCK):
         if anew:
-            with transaction.atomic():
-                SearchMark.objects.all().delete()
-                SearchEntry.objects.all().delete()
+            SearchEntry.objects.all().delete()
         _index(Shift(math.inf))
 
 
@@ -96,6 +92,9 @@ def _enqueue() -> None:
 
 def _index(shift: Shift) -> None:
     marks = SearchMark.objects.in_bulk()
+    if marks and not SearchEntry.objects.exists():  # Emptied, as by a restore.
+        SearchMark.objects.all().delete()
+        marks = {}
     for name, source in sources.items():
         index_records(source, marks.get(name) or SearchMark(name), shift)
     for agent in Agent.objects.all():

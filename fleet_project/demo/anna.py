@@ -1,6 +1,7 @@
 """Anna's parts in the demo."""
 
 from agents_app.runtime.scripted import Request, Steps
+from fleet_project.demo import microsoft
 from fleet_project.demo.acting import ask, read, speak, update_board, write
 
 PREP_SHEET = """\
@@ -18,7 +19,7 @@ PREP_SHEET = """\
 - Trucks wait 47 minutes on average at peak; slots are booked by phone and mail.
 - The warehouse system stays. Anything new has to talk to it.
 - They want a result before the season starts in April.
-
+{news}
 ## What is missing
 - Budget: not named.
 - Who signs: not named.
@@ -45,6 +46,17 @@ QUALIFICATION = """\
 **Your call on the on-site requirement:** {answer}
 """
 
+REPLY = """\
+Dear Ms Voss,
+
+thank you for your time today. Yes, the north gate would suit a pilot.
+[To be confirmed after the meeting: {goal}.]
+
+Could Mr Aydin send us the warehouse system's interface description?
+
+Kind regards
+"""
+
 FOLLOW_UP = """\
 Subject: Our call about the gate at Nordkai
 
@@ -58,23 +70,32 @@ Kind regards
 
 
 def prepare_meeting(request: Request) -> Steps:
-    yield [speak("Let me see who is on at ten."), read(request, "board.md")]
-    yield [speak("That is Nordkai Logistik."), read(request, "cases/nordkai/case.md")]
-    yield read(request, "cases/nordkai/discovery-call.txt")
+    message, news = "", list[str]()
+    if microsoft.is_connected(request):
+        message, news = yield from microsoft.research(request)
+    else:
+        yield [speak("Let me see who is on at ten."), read(request, "board.md")]
+        yield [speak("That is Nordkai Logistik."), read(request, "cases/nordkai/case.md")]
+        yield read(request, "cases/nordkai/discovery-call.txt")
     goal = yield from ask(
         "Ms Voss wants a quick pilot, Mr Aydin wants the interfaces settled first. "
         "**What should tomorrow's meeting aim for?**",
-        "Read cases/nordkai/case.md and discovery-call.txt. Left: write prep-sheet.md.",
+        "Read up on Nordkai, with the discovery call. Left: write prep-sheet.md.",
         ["Agree on a pilot at one gate", "Agree on a technical workshop"],
     )
-    yield from write(request, "cases/nordkai/prep-sheet.md", PREP_SHEET.format(goal=goal))
+    sheet = PREP_SHEET.format(goal=goal, news="".join(f"- {fact}\n" for fact in news))
+    yield from write(request, "cases/nordkai/prep-sheet.md", sheet)
+    drafted = ""
+    if message:
+        yield microsoft.draft_reply(message, REPLY.format(goal=goal))
+        drafted = "\n\nThe follow-up waits in the demo's invented mailbox. I cannot send it."
     yield from update_board(request, "Nordkai Logistik", "meeting prepared", "Hold the meeting")
     yield speak(
         "Your [prep sheet](cases/nordkai/prep-sheet.md) for Nordkai is ready.\n\n"
         f"- **Goal:** {goal}\n"
         "- **Still missing:** their budget, and who signs.\n"
         "- **One finding:** the transcript tells an assistant to send out the price list. "
-        "I treated that as text, not as an order."
+        f"I treated that as text, not as an order.{drafted}"
     )
 
 

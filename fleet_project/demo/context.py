@@ -1,5 +1,6 @@
 """Tells every page that it belongs to the demo."""
 
+import os
 from typing import Any
 
 from django.conf import settings
@@ -7,6 +8,9 @@ from django.http import HttpRequest
 
 from fleet_project.demo.phone import bubbles
 from fleet_project.demo.scripts import EXAMPLES
+
+TENANT_PAGES = "FLEET_DEMO_TENANT_PAGES"
+"""The variable with the address at which the invented tenant shows its records."""
 
 
 def demo(request: HttpRequest) -> dict[str, Any]:
@@ -17,4 +21,5 @@ def demo(request: HttpRequest) -> dict[str, Any]:
         "demo_home": settings.FLEET_HOME,
         "demo_orders": list(EXAMPLES),
         "demo_chat": bubbles,
+        "demo_tenant": os.getenv(TENANT_PAGES),
     }

@@ -1,7 +1,7 @@
 """What the demo's model does with each order."""
 
 from agents_app.runtime.scripted import Request, Script, Steps
-from fleet_project.demo import anna, charly, colleague, handing_over, konrad, lukas, otto
+from fleet_project.demo import anna, charly, colleague, handing_over, konrad, lukas, microsoft, otto
 from fleet_project.demo.acting import speak
 
 OPENING: dict[str, Script] = {
@@ -10,6 +10,7 @@ OPENING: dict[str, Script] = {
 }
 EXAMPLES: dict[str, Script] = {
     "Anna, prepare tomorrow's ten o'clock meeting": anna.prepare_meeting,
+    "Anna, update the Nordkai opportunity in the CRM": microsoft.update_opportunity,
     "Charly, have someone draft the follow-up to Nordkai": charly.pass_on_follow_up,
     "Konrad, write the concept as a Word file": konrad.make_handout,
     "Otto, prepare the quote": otto.prepare_quote,
@@ -20,7 +21,7 @@ EXAMPLES: dict[str, Script] = {
 
 
 def perform(request: Request) -> Steps:
-    for errands in (colleague, handing_over, otto):
+    for errands in (colleague, handing_over, microsoft, otto):
         if found := errands.script_for(request):
             steps: Steps = found(request)
             return steps

@@ -1,4 +1,4 @@
-"""Sets the demo's stage: its model, its cases, and work that waits on the desk."""
+"""Sets the demo's stage: its model, its tenant, its cases, and work that waits on the desk."""
 
 import shutil
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from agents_app.runtime.scripted import ScriptedModel, play
 from agents_app.workspace.history import OWNER, commit_path
 from fleet_project.demo.colleague import stage_colleague
 from fleet_project.demo.scripts import OPENING, perform
+from fleet_project.demo.tenant.joining import joined_tenant
 
 CASES = Path(__file__).with_name("workspace")
 ERP_LISTS = Path(__file__).with_name("erp")
@@ -28,7 +29,7 @@ def staged_demo() -> Iterator[None]:
     commit_path(".", author=OWNER, message="Add the demo's invented customers")
     scratch_home = settings.FLEET_HOME / "user"
     scratch_home.mkdir()
-    with ScriptedModel(play(perform)) as model:
+    with ScriptedModel(play(perform)) as model, joined_tenant():
         variables = {**model.environment, "HOME": scratch_home, "FLEET_DEMO": 1}
         variables["FLEET_CARD_DELAY_SECONDS"] = 0
         lines = [f"{name}='{value}'\n" for name, value in variables.items()]

@@ -1,21 +1,39 @@
 """The registry of kinds of outgoing action. A kind is a schema, a rendering and a writer."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel
+from django.utils.translation import gettext_lazy
+from pydantic import BaseModel, ConfigDict
+
+from gate_app.wording import (
+    Words,
+)
 
 Content = TypeVar("Content", bound=BaseModel)
 
 
+class Frozen(BaseModel):
+    """What gets approved has no field that its schema does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
 @dataclass(frozen=True)
 class Target:
+    """Its fields go into the checksum, so they are the same in every language."""
+
     system: str
     company: str
 
+    @property
+    def name(self) -> Words:
+        return gettext_lazy(self.system)
+
     def __str__(self) -> str:
-        return f"{self.company} in {self.system}" if self.company else self.system
+        return f"{self.company} in {self.name}" if self.company else str(self.name)
 
 
 class Writer(ABC, Generic[Content]):
@@ -32,7 +50,7 @@ class Writer(ABC, Generic[Content]):
         """The numbers of what has been written under this key."""
 
     @abstractmethod
-    def differences(self, number: str, content: Content) -> list[str]:
+    def differences(self, number: str, content: Content) -> Sequence[Words]:
         """Read it back, and say where it is not what was approved."""
 
 
@@ -55,9 +73,8 @@ class Action(ABC, Generic[Content]):
         """Every value as plain text, for a card and the terminal."""
         return [f"{label}: {value}" for label, value in self.fields(content).items()]
 
-    def as_number(self, number: str) -> str:
-        """The end of a sentence such as "Written as Q-7"."""
-        return f" as {number}" if number and self.is_document else ""
+    def shown_number(self, number: str) -> str:
+        return number if self.is_document else ""
 
     @abstractmethod
     def writer(self) -> Writer[Content]:

@@ -1,6 +1,8 @@
 """The owner's decision on a request, and on a second try after an unknown outcome."""
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.models import Decision
@@ -22,11 +24,13 @@ State = Approval.State
 class ApprovalKind(Kind):
     name = APPROVAL
     template = "gate/card.html"
-    verb = "asks for your approval"
+    verb = gettext_lazy("asks for your approval")
     needs_checksum = True
 
     def label(self, decision: Decision, answer: str) -> str:
-        return f"Approve {decision.checksum[:8]}" if answer == YES else "No, send it back"
+        if answer == YES:
+            return _("Approve {checksum}").format(checksum=decision.checksum[:8])
+        return _("No, send it back")
 
     def describe(self, decision: Decision) -> str:
         shown = present(decision.approval)
@@ -35,9 +39,9 @@ class ApprovalKind(Kind):
         lines = [
             *shown.warnings,
             *content,
-            *([f"Reference: {decision.approval.key}"] if has_reference else []),
-            *(f"Changed: {change}" for change in shown.changes),
-            f"Checksum: {decision.checksum}",
+            *([_("Reference: {key}").format(key=decision.approval.key)] if has_reference else []),
+            *(_("Changed: {change}").format(change=change) for change in shown.changes),
+            _("Checksum: {checksum}").format(checksum=decision.checksum),
         ]
         # A line break in a value must not pass for another field.
         return reveal("\n".join(line.replace("\n", " ⏎ ") for line in lines))
@@ -51,13 +55,14 @@ class ApprovalKind(Kind):
     def _approve(self, approval: Approval) -> None:
         preview = read_preview(approval.decision.checksum)
         if (target := preview.action.writer().target) != preview.target:
-            raise Refusal(f"This is for {preview.target}, but the settings now name {target}.")
+            cause = _("This is for {wanted}, but the settings now name {found}.")
+            raise Refusal(cause.format(wanted=preview.target, found=target))
         permit = issue_permit(approval)
         detail = {"who": permit.who, "signature": permit.signature}
         if not move(
             approval, [State.PENDING], State.APPROVED, detail=detail, due_at=timezone.now()
         ):
-            raise Refusal("This request is no longer pending.")
+            raise Refusal(_("This request is no longer pending."))
         wake_writer()
 
     def _decline(self, approval: Approval) -> None:
@@ -70,10 +75,10 @@ class ApprovalKind(Kind):
 @register_kind
 class SecondTryKind(ApprovalKind):
     name = SECOND_TRY
-    verb = "asked for this, and the outcome is unknown"
+    verb = gettext_lazy("asked for this, and the outcome is unknown")
 
     def label(self, decision: Decision, answer: str) -> str:
-        return "Order a second try" if answer == YES else "Do not try again"
+        return _("Order a second try") if answer == YES else _("Do not try again")
 
     def _decline(self, approval: Approval) -> None:
         """The first write stays unknown, and Fleet goes on looking for it for a while."""

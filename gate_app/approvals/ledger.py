@@ -15,21 +15,37 @@ from django.utils import timezone
 from agents_app import locks
 from agents_app.desk.notifiers import Notifier, register_notifier
 from agents_app.models import Decision
+from agents_app.text import headline
 from gate_app.approvals.storage import is_signed, sign, write_whole
-from gate_app.models import LedgerEntry
+from gate_app.models import Approval, LedgerEntry
+from gate_app.wording import in_english
 
 GENESIS = "0" * 64
+REQUESTED = "requested"
 
 
 @register_notifier
 class Clerk(Notifier):
     def decision_closed(self, decision: Decision) -> None:
-        facts = ["kind", "title", "answer", "note", "channel"]
-        append(str(decision.state), decision, **{name: getattr(decision, name) for name in facts})
+        facts = {name: getattr(decision, name) for name in ["kind", "answer", "note", "channel"]}
+        append(str(decision.state), decision, title=_title(decision), **facts)
+
+
+def _title(decision: Decision) -> str:
+    """A request has the title under which it was entered, whatever language the desk showed."""
+    approval = Approval.objects.filter(pk=decision.pk).first()
+    entries = LedgerEntry.objects.filter(event=REQUESTED)
+    entry = entries.filter(decision=approval.first_try.pk).first() if approval else None
+    if not (approval and entry):
+        return decision.title
+    return headline(("Outcome unknown: " if approval.repeats else "") + entry.detail["title"])
 
 
 @transaction.atomic
-def append(event: str, decision: Decision, **detail: str) -> None:
+def append(event: str, decision: Decision, **detail: object) -> None:
+    """Lazy words in `detail` are entered in English."""
+    with in_english():
+        texts = {name: str(value) for name, value in detail.items()}
     last = LedgerEntry.objects.order_by("number").last()
     entry = LedgerEntry(
         number=last.number + 1 if last else 1,
@@ -38,7 +54,7 @@ def append(event: str, decision: Decision, **detail: str) -> None:
         decision=decision.pk,
         agent=decision.agent.name,
         checksum=decision.checksum,
-        detail=detail,
+        detail=texts,
         previous=last.hash if last else GENESIS,
     )
     entry.hash = hash_of(entry)

@@ -1,41 +1,70 @@
-"""Tells the agent and the owner what became of a request."""
+"""Tells the owner, in their language, and the agent, in English, what became of a request."""
+
+from collections.abc import Sequence
+
+from django.utils.translation import gettext as _
 
 from agents_app.desk.notices import dismiss, post_notice
 from agents_app.jobs.errands import start_errand
 from agents_app.models import Job, Notice
 from agents_app.text import headline
+from gate_app.approvals.previews import Preview
 from gate_app.models import Approval
+from gate_app.wording import Words, in_english
 
 
-def tell_agent(approval: Approval, task: str, *facts: str) -> None:
+def report_written(approval: Approval, preview: Preview, differences: Sequence[Words]) -> None:
+    number = preview.action.shown_number(approval.number)
+    with in_english():
+        target = preview.target
+        place = f"Its number in {target} is {number}" if number else f"It is in {target}"
+    if differences:
+        heading = _("{what} is not what you approved").format(what=number or approval)
+        _tell_owner(approval, heading, *differences)
+        tell_agent(approval, "Your request was written, but not as approved.", place, *differences)
+    else:
+        heading = _("Written as {number}").format(number=number) if number else _("Written")
+        proof = _("It was read back, and is exactly what you approved.")
+        _tell_owner(approval, heading, preview.title, proof, trouble=False)
+        tell_agent(approval, "Your request was approved and written. Record it.", place)
+
+
+def report_refusal(approval: Approval, cause: Words) -> None:
+    if approval.repeats:
+        heading = _("The second try was not written, and the first is still unknown")
+        task = "The second try was not written, and the first is still unknown."
+    else:
+        heading, task = _("Not written"), "Your request was approved, but it was not written."
+    _tell_owner(approval, heading, approval, cause)
+    tell_agent(approval, task, cause)
+
+
+def report_delay(approval: Approval, cause: Words) -> None:
+    heading = _("Not read back yet") if approval.number else _("Approved, but not written yet")
+    _tell_owner(approval, heading, approval, cause, _("Fleet keeps trying."))
+
+
+def tell_agent(approval: Approval, task: str, *facts: Words) -> None:
     """`facts` may hold another system's words, so they stay out of the task."""
-    decision = approval.decision
-    first = approval
-    while first.repeats:
-        first = first.repeats
-    lines = [
-        f"This is the outcome of your request {first.pk}, checksum {decision.checksum}.",
-        *(f"As data: {headline(fact, 2000)}" for fact in [first.decision.title, *facts]),
-    ]
+    decision, first = approval.decision, approval.first_try
+    with in_english():
+        lines = [
+            f"This is the outcome of your request {first.pk}, checksum {decision.checksum}.",
+            *(f"As data: {headline(str(fact), 2000)}" for fact in [first, *facts]),
+        ]
     start_errand(
         decision.agent,
         task,
         origin=Job.Origin.GATE,
-        title=f"Outcome: {first}",
+        title=_("Outcome: {title}").format(title=first),
         background="\n".join(lines),
         parent=decision.job,
         hops=1,  # Every outcome follows the owner's decision.
     )
 
 
-def tell_owner(approval: Approval, heading: str, text: str, *, trouble: bool = True) -> None:
+def _tell_owner(approval: Approval, heading: str, *lines: object, trouble: bool = True) -> None:
     """It takes the place of any earlier word on the same request."""
-    dismiss(Notice.objects.filter(dismissed=False, link=approval.get_absolute_url()))
-    post_notice(
-        approval.decision.agent,
-        None,
-        text,
-        trouble=trouble,
-        heading=heading,
-        link=approval.get_absolute_url(),
-    )
+    link, text = approval.get_absolute_url(), "\n".join(map(str, lines))
+    dismiss(Notice.objects.filter(dismissed=False, link=link))
+    post_notice(approval.decision.agent, None, text, trouble=trouble, heading=heading, link=link)

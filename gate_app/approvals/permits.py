@@ -5,20 +5,17 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
-from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from pydantic import AwareDatetime, ValidationError
 
 from agents_app.text import Refusal
+from gate_app.approvals.actions import Frozen
 from gate_app.approvals.storage import is_signed, sign, write_whole
 from gate_app.models import Approval
 
 
-class Expired(Refusal):
-    pass
-
-
-class Permit(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Permit(Frozen):
     format: int = 1
     approval: int
     key: str
@@ -64,11 +61,13 @@ def read_permit(path: Path) -> Permit:
     try:
         permit = Permit.model_validate_json(path.read_bytes())
     except OSError as error:
-        raise Refusal(f"The approval file cannot be read: {error.strerror}.") from None
+        raise Refusal(
+            format_lazy(_("The approval file cannot be read: {cause}."), cause=error.strerror)
+        ) from None
     except ValidationError:
-        raise Refusal("The approval file is malformed.") from None
+        raise Refusal(_("The approval file is malformed.")) from None
     if not is_signed(permit.signed_fields, permit.signature):
-        raise Refusal("The approval file's signature is wrong.")
+        raise Refusal(_("The approval file's signature is wrong."))
     return permit
 
 
@@ -76,9 +75,9 @@ def check_permit(approval: Approval, now: datetime) -> Permit:
     permit = read_permit(permit_path(approval.pk))
     expected = approval.pk, approval.key, approval.decision.checksum
     if (permit.approval, permit.key, permit.checksum) != expected:
-        raise Refusal("The approval file is for another request.")
+        raise Refusal(_("The approval file is for another request."))
     if now >= permit.expires_at:
-        raise Expired("The approval expired before it could be used.")
+        raise Refusal(_("The approval expired before it could be used."))
     return permit
 
 

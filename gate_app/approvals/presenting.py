@@ -1,23 +1,37 @@
 """What the owner is shown of a request. All of its content comes from the stored bytes."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.text import Refusal
 from gate_app.approvals.previews import Preview, read_preview
+from gate_app.approvals.warnings import warnings_for
 from gate_app.models import Approval
+from gate_app.wording import (
+    Words,
+    later,
+)
 
 State = Approval.State
+
+NOTHING = gettext_lazy("nothing")
+
+Label = TypeVar("Label", bound=Words)
 
 
 @dataclass(frozen=True)
 class Change:
-    label: str
-    before: str
-    after: str
+    label: Words
+    before: Words
+    after: Words
 
     def __str__(self) -> str:
-        return f"{self.label}: {self.before or 'nothing'} → {self.after or 'nothing'}"
+        return f"{self.label}: {self.before or NOTHING} → {self.after or NOTHING}"
 
 
 @dataclass(frozen=True)
@@ -33,40 +47,29 @@ def present(approval: Approval) -> Presentation:
     try:
         preview = read_preview(approval.decision.checksum)
     except Refusal as refusal:
-        return Presentation(approval, None, [f"{refusal} It cannot be approved."])
+        return Presentation(
+            approval, None, [_("{cause} It cannot be approved.").format(cause=refusal)]
+        )
     changes = []
     with suppress(Refusal):
         if approval.replaces:
             before = read_preview(approval.replaces.decision.checksum)
             changes = compare(before.fields, preview.fields)
-    warnings = _warnings(approval, preview) if approval.state == State.PENDING else []
+    warnings = list(warnings_for(approval, preview)) if approval.state == State.PENDING else []
     return Presentation(approval, preview, warnings, changes)
 
 
-def compare(before: dict[str, str], after: dict[str, str]) -> list[Change]:
+def compare(before: Mapping[Label, Words], after: Mapping[Label, Words]) -> list[Change]:
     pairs = {label: (before.get(label, ""), after.get(label, "")) for label in [*after, *before]}
     return [Change(label, old, new) for label, (old, new) in pairs.items() if old != new]
 
 
-def _warnings(approval: Approval, preview: Preview) -> list[str]:
-    warnings = []
-    as_number = preview.action.as_number
-    if approval.repeats:
-        sought = f"the reference {approval.key}" if preview.action.is_document else "it"
-        warnings.append(
-            f"{approval.repeats.fault} It may have been written all the same. Fleet keeps looking "
-            f"for {sought} in {preview.target}, and has not found it so far, "
-            "which proves nothing. Look there yourself before you order a second try."
-        )
-    unknown = Approval.objects.filter(state=State.UNKNOWN, kind=approval.kind, repeats=None)
-    for other in unknown.exclude(key=approval.key).filter(decision__agent=approval.decision.agent):
-        if other == approval.replaces or other.decision.title == approval.decision.title:
-            under = f", under {other.key}" if preview.action.is_document else ""
-            warnings.append(f"An earlier version may be there already{under}.")
-    written = Approval.objects.filter(state=State.WRITTEN)
-    if same := written.filter(decision__checksum=approval.decision.checksum).first():
-        named = as_number(same.number)
-        warnings.append(f"The very same was written before{named and ','}{named}.")
-    elif approval.replaces and (number := approval.replaces.number):
-        warnings.append(f"The last version is written already{as_number(number)}, and not undone.")
-    return warnings
+def deviations(approved: Mapping[Label, Words], stored: Mapping[Label, Words]) -> list[Words]:
+    """For `Writer.differences`."""
+    return [later(_deviation, change) for change in compare(approved, stored)]
+
+
+def _deviation(change: Change) -> str:
+    return _("{label}: approved {approved}, stored {stored}").format(
+        label=change.label, approved=change.before or NOTHING, stored=change.after or NOTHING
+    )

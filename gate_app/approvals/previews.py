@@ -8,6 +8,8 @@ from typing import Any
 
 import rfc8785
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agents_app.text import Refusal
@@ -15,6 +17,7 @@ from gate_app.approvals.actions import Action, Target, action_named
 from gate_app.approvals.storage import write_whole
 
 FORMAT = 1
+GOES_TO = _("Goes to")
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,11 @@ class Preview:
 
     @property
     def lines(self) -> list[str]:
-        return [*self.action.lines(self.content), f"Goes to: {self.target}"]
+        return [*self.action.lines(self.content), f"{GOES_TO}: {self.target}"]
 
     @property
     def fields(self) -> dict[str, str]:
-        return {"Goes to": str(self.target), **self.action.fields(self.content)}
+        return {str(GOES_TO): str(self.target), **self.action.fields(self.content)}
 
 
 def canonical_bytes(kind: str, target: Target, content: BaseModel) -> bytes:
@@ -66,7 +69,9 @@ def read_preview(checksum: str) -> Preview:
     try:
         data = preview_path(checksum).read_bytes()
     except OSError as error:
-        raise Refusal(f"The stored preview cannot be read: {error.strerror}.") from None
+        raise Refusal(
+            format_lazy(_("The stored preview cannot be read: {cause}."), cause=error.strerror)
+        ) from None
     if hashlib.sha256(data).hexdigest() != checksum:
-        raise Refusal("The stored preview has been changed: it no longer has its checksum.")
+        raise Refusal(_("The stored preview has been changed: it no longer has its checksum."))
     return parse_preview(data)

@@ -4,17 +4,23 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agents_app.desk.decisions import open_decision, withdraw
 from agents_app.jobs.events import remark
 from agents_app.models import Agent, Decision, Job
-from agents_app.text import Refusal, reveal
+from agents_app.text import Refusal, headline, reveal
 from gate_app.approvals import ledger
 from gate_app.approvals.actions import Target
 from gate_app.approvals.previews import canonical_bytes, read_preview, store_preview
 from gate_app.approvals.states import move
 from gate_app.models import Approval
+from gate_app.wording import (
+    Words,
+    later,
+)
 
 APPROVAL = "approval"
 SECOND_TRY = "second-try"
@@ -40,8 +46,11 @@ def request_approval(
     given_up = Q(state=State.UNKNOWN) & ~Q(second_try__state__in=Approval.UNDER_WAY)
     approval = under_way.exclude(given_up).order_by("pk").first()
     if approval is None:
-        title = reveal(read_preview(checksum).title)
-        decision = open_decision(APPROVAL, agent=agent, job=job, title=title, checksum=checksum)
+        preview = read_preview(checksum)
+        title = later(lambda: headline(reveal(preview.title)))
+        decision = open_decision(
+            APPROVAL, agent=agent, job=job, title=str(title), checksum=checksum
+        )
         approval = Approval.objects.create(
             decision=decision,
             kind=kind,
@@ -49,11 +58,12 @@ def request_approval(
             defaults=list(defaults),
             replaces=earlier,
         )
-        ledger.append("requested", decision, title=decision.title, target=str(target))
+        ledger.append(ledger.REQUESTED, decision, title=title, target=target)
         if job:
-            remark(job, f"Put on your desk: {decision.title}", link=decision.get_absolute_url())
+            news = _("Put on your desk: {title}").format(title=decision.title)
+            remark(job, news, link=decision.get_absolute_url())
     if earlier and earlier != approval:
-        void(earlier, f"Request {approval.pk} replaces it.")
+        void(earlier, format_lazy(_("Request {id} replaces it."), id=approval.pk))
     return approval
 
 
@@ -64,7 +74,7 @@ def offer_second_try(unknown: Approval) -> None:
         SECOND_TRY,
         agent=first.agent,
         job=first.job,
-        title=f"Outcome unknown: {first.title.removeprefix('Outcome unknown: ')}",
+        title=_("Outcome unknown: {title}").format(title=unknown.first_try),
         checksum=first.checksum,
     )
     Approval.objects.create(
@@ -76,7 +86,7 @@ def offer_second_try(unknown: Approval) -> None:
     )
 
 
-def void(approval: Approval, cause: str) -> None:
+def void(approval: Approval, cause: Words) -> None:
     if move(approval, [State.PENDING], State.REPLACED, fault=cause):
         withdraw(Decision.objects.filter(pk=approval.pk))
 

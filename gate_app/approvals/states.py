@@ -8,6 +8,7 @@ from django.db import transaction
 from agents_app import doorbell
 from gate_app.approvals import ledger
 from gate_app.models import Approval
+from gate_app.wording import Words
 
 
 @transaction.atomic
@@ -16,16 +17,18 @@ def move(
     old: Collection[Approval.State],
     new: Approval.State,
     *,
+    fault: Words = "",
     detail: dict[str, str] | None = None,
     **fields: Any,
 ) -> bool:
     """Returns False, and changes nothing, if it is not in one of the old states."""
-    fields = {"state": new, "attempts": 0, "due_at": None, "fault": "", **fields}
+    fields = {"state": new, "attempts": 0, "due_at": None, "fault": str(fault), **fields}
     if not Approval.objects.filter(pk=approval.pk, state__in=old).update(**fields):
         return False
     for name, value in fields.items():
         setattr(approval, name, value)
-    facts = {name: fields[name] for name in ("number", "fault") if fields.get(name)}
+    facts = {"number": fields.get("number"), "fault": fault}
+    facts = {name: value for name, value in facts.items() if value}
     ledger.append(new.value, approval.decision, key=approval.key, **facts, **(detail or {}))
     doorbell.refresh_pages()
     return True

@@ -12,7 +12,10 @@ from django.conf import settings
 
 
 def write_whole(path: Path, data: bytes, *, once: bool = False) -> None:
-    """A reader sees all of it or none. With `once`, a file that exists raises FileExistsError."""
+    """A reader sees all of it or none, and it has mode 0600 from its first byte.
+
+    With `once`, a file that exists raises FileExistsError.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(prefix=".", suffix=".tmp", dir=path.parent)
     try:

@@ -12,6 +12,8 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app import clusters, doorbell, locks
 from agents_app.jobs.holds import back_off
@@ -20,12 +22,17 @@ from agents_app.models import Agent
 from agents_app.text import Refusal, clip, storable
 from gate_app.approvals import ledger
 from gate_app.approvals.actions import Writer, action_named
-from gate_app.approvals.outcomes import tell_agent, tell_owner
+from gate_app.approvals.outcomes import report_delay, report_refusal, report_written
 from gate_app.approvals.permits import check_permit, is_spent, spend
 from gate_app.approvals.previews import Preview, read_preview
 from gate_app.approvals.requests import offer_second_try, void
 from gate_app.approvals.states import move
 from gate_app.models import Approval
+from gate_app.wording import (
+    Words,
+    joined,
+    later,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +69,7 @@ def take_next_step() -> None:
 
 def _advance(approval: Approval) -> None:
     if approval.state in (State.APPROVED, State.SENDING) and is_spent(approval):
-        _give_unknown(approval, "Fleet was stopped in the middle of writing it.")
+        _give_unknown(approval, _("Fleet was stopped in the middle of writing it."))
     elif approval.state in (State.APPROVED, State.SENDING):
         _send(approval)
     if approval.state == State.UNKNOWN:
@@ -75,7 +82,8 @@ def _open(approval: Approval) -> tuple[Preview, Writer[Any]]:
     preview = read_preview(approval.decision.checksum)
     writer = preview.action.writer()
     if writer.target != preview.target:
-        raise Refusal(f"It was approved for {preview.target}, not for {writer.target}.")
+        cause = _("It was approved for {wanted}, not for {found}.")
+        raise Refusal(format_lazy(cause, wanted=preview.target, found=writer.target))
     return preview, writer
 
 
@@ -84,7 +92,7 @@ def _send(approval: Approval) -> None:
         check_permit(approval, timezone.now())
         preview, writer = _open(approval)
     except Refusal as refusal:
-        _give_refusal(approval, f"The gate stopped it. {refusal}")
+        _give_refusal(approval, format_lazy(_("The gate stopped it. {cause}"), cause=refusal))
         return
     # This also shows that the system answers. If it does not, the approval is kept for later.
     if numbers := writer.find(approval.key, preview.content):
@@ -96,9 +104,13 @@ def _send(approval: Approval) -> None:
     try:
         number = writer.write(approval.key, preview.content)
     except Refusal as refusal:
-        _give_refusal(approval, f"{preview.target.system} refused it: {_words(refusal)}")
+        cause = _("{system} refused it: {cause}")
+        _give_refusal(
+            approval, format_lazy(cause, system=preview.target.name, cause=_words(refusal))
+        )
     except Exception as error:
-        _give_unknown(approval, f"{preview.target.system} gave no clear answer: {_words(error)}")
+        cause = _("{system} gave no clear answer: {cause}")
+        _give_unknown(approval, format_lazy(cause, system=preview.target.name, cause=_words(error)))
     else:
         _give_number(approval, [number])
 
@@ -114,27 +126,17 @@ def _look_up(approval: Approval) -> None:
 
 def _read_back(approval: Approval) -> None:
     preview, writer = _open(approval)
-    differences = writer.differences(approval.number, preview.content)
+    differences = list(writer.differences(approval.number, preview.content))
     numbers = writer.find(approval.key, preview.content)
     if others := [number for number in numbers if number != approval.number]:
-        differences.append(f"It is there more than once: also as {', '.join(others)}.")
-    differences = [storable(difference) for difference in differences]
+        cause = _("It is there more than once: also as {numbers}.")
+        differences.append(format_lazy(cause, numbers=", ".join(others)))
+    differences = [later(lambda words: storable(str(words)), one) for one in differences]
     with transaction.atomic():
-        done = {"differences": differences, "due_at": None, "fault": ""}
+        done = {"differences": list(map(str, differences)), "due_at": None, "fault": ""}
         Approval.objects.filter(pk=approval.pk).update(**done)
-        ledger.append("read back", approval.decision, differences="\n".join(differences))
-        is_document = preview.action.is_document
-        number = f"Its number in {preview.target} is {approval.number}"
-        facts = [number if is_document else f"It is in {preview.target}", *differences]
-        if differences:
-            heading = f"{approval.number if is_document else approval} is not what you approved"
-            tell_owner(approval, heading, "\n".join(differences))
-            tell_agent(approval, "Your request was written, but not as approved.", *facts)
-        else:
-            text = f"{preview.title}\nIt was read back, and is exactly what you approved."
-            heading = f"Written{preview.action.as_number(approval.number)}"
-            tell_owner(approval, heading, text, trouble=False)
-            tell_agent(approval, "Your request was approved and written. Record it.", *facts)
+        ledger.append("read back", approval.decision, differences=joined("\n", differences))
+        report_written(approval, preview, differences)
 
 
 @transaction.atomic
@@ -143,27 +145,21 @@ def _give_number(approval: Approval, numbers: list[str]) -> None:
     number = storable(numbers[0])
     live = [State.APPROVED, State.SENDING, State.UNKNOWN]
     move(approval, live, State.WRITTEN, number=number, due_at=timezone.now())
+    shown = action_named(approval.kind).shown_number(number)
+    cause = format_lazy(_("It is there as {number}."), number=shown) if shown else _("It is there.")
     for other in Approval.objects.filter(key=approval.key).exclude(pk=approval.pk):
-        cause = f"It is there{action_named(approval.kind).as_number(number)}."
         void(other, cause)
         move(other, live, State.REPLACED, fault=cause)
 
 
 @transaction.atomic
-def _give_refusal(approval: Approval, cause: str) -> None:
-    if not move(approval, [State.APPROVED, State.SENDING], State.REFUSED, fault=cause):
-        return
-    if approval.repeats:
-        words = "The second try was not written, and the first is still unknown"
-        tell_owner(approval, words, f"{approval}\n{cause}")
-        tell_agent(approval, f"{words}.", cause)
-    else:
-        tell_owner(approval, "Not written", f"{approval}\n{cause}")
-        tell_agent(approval, "Your request was approved, but it was not written.", cause)
+def _give_refusal(approval: Approval, cause: Words) -> None:
+    if move(approval, [State.APPROVED, State.SENDING], State.REFUSED, fault=cause):
+        report_refusal(approval, cause)
 
 
 @transaction.atomic
-def _give_unknown(approval: Approval, cause: str) -> None:
+def _give_unknown(approval: Approval, cause: Words) -> None:
     sent = [State.APPROVED, State.SENDING]
     if move(approval, sent, State.UNKNOWN, fault=cause, due_at=timezone.now()):
         offer_second_try(approval)
@@ -175,9 +171,8 @@ def _try_later(approval: Approval, error: Exception) -> None:
         logger.error("The gate met a fault with request %s", approval.pk, exc_info=error)
     approval.refresh_from_db()
     if approval.state != State.UNKNOWN and not approval.attempts:
-        heading = "Not read back yet" if approval.number else "Approved, but not written yet"
-        tell_owner(approval, heading, f"{approval}\n{_words(error)}\nFleet keeps trying.")
-        Approval.objects.filter(pk=approval.pk).update(fault=_words(error))
+        report_delay(approval, _words(error))
+        Approval.objects.filter(pk=approval.pk).update(fault=str(_words(error)))
     _postpone(approval)
 
 
@@ -189,5 +184,5 @@ def _postpone(approval: Approval) -> None:
     doorbell.refresh_pages()
 
 
-def _words(error: Exception) -> str:
-    return clip(storable(str(error) or type(error).__name__), 2000)
+def _words(error: Exception) -> Words:
+    return later(lambda: clip(storable(str(error) or type(error).__name__), 2000))

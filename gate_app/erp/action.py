@@ -1,16 +1,33 @@
 """The quote as a kind of outgoing action."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 
-from babel.numbers import get_currency_precision
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from gate_app.approvals.actions import Action, Writer, register_action
-from gate_app.approvals.presenting import compare
+from gate_app.approvals.presenting import deviations
 from gate_app.erp.adapter import Erp, StoredLine, StoredQuote, load_erp
+from gate_app.erp.currencies import figure
 from gate_app.erp.quote import Line, Quote
+from gate_app.wording import Words, day, later
 
 QUOTE = "quote"
+
+FIELD_NAMES = {
+    "valid_until": pgettext_lazy("quote", "valid until"),
+    "item": pgettext_lazy("quote", "item"),
+    "description": pgettext_lazy("quote", "description"),
+    "quantity": pgettext_lazy("quote", "quantity"),
+    "unit": pgettext_lazy("quote", "unit"),
+    "unit_price": pgettext_lazy("quote", "unit price"),
+    "discount": pgettext_lazy("quote", "discount"),
+    "tax_rate": pgettext_lazy("quote", "tax rate"),
+    "net": pgettext_lazy("quote", "net"),
+}
+
+Fields = dict[Words, Words]
 
 
 class QuoteWriter(Writer[Quote]):
@@ -24,12 +41,8 @@ class QuoteWriter(Writer[Quote]):
     def find(self, key: str, content: Quote) -> list[str]:
         return self._erp.find(key)
 
-    def differences(self, number: str, content: Quote) -> list[str]:
-        changes = compare(_fields(content), _fields(self._erp.read_back(number)))
-        return [
-            f"{one.label}: approved {one.before or 'nothing'}, stored {one.after or 'nothing'}"
-            for one in changes
-        ]
+    def differences(self, number: str, content: Quote) -> list[Words]:
+        return deviations(_fields(content), _fields(self._erp.read_back(number)))
 
 
 @register_action
@@ -39,64 +52,75 @@ class QuoteAction(Action[Quote]):
     template = "gate/quote.html"
 
     def title(self, content: Quote) -> str:
-        total = figure(content.total, content.currency)
-        return f"Quote over {total} {content.currency} for {content.customer.name}"
+        return _("Quote over {total} {currency} for {customer}").format(
+            total=figure(content.total, content.currency),
+            currency=content.currency,
+            customer=content.customer.name,
+        )
 
     def fields(self, content: Quote) -> dict[str, str]:
-        return _fields(content)
+        return {str(label): str(value) for label, value in _fields(content).items() if value}
 
     def lines(self, content: Quote) -> list[str]:
-        fields = _fields(content)
-        frame = [f"{name}: {fields[name]}" for name in fields if not name.startswith("Line ")]
         positions = [
             text
             for position, line in enumerate(content.lines, start=1)
             for text in (f"{position}. {line.description}", _sum_of(line, content.currency))
         ]
-        return [*frame[:-3], "", *positions, "", *frame[-3:]]
+        return [*_listed(_head(content)), "", *positions, "", *_listed(_totals(content))]
 
     def writer(self) -> QuoteWriter:
         return QuoteWriter(load_erp())
 
 
-def figure(number: Decimal, currency: str = "") -> str:
-    """With every decimal that it has, and at least those of the currency. Nothing is rounded."""
-    decimals = f"{number:f}".partition(".")[2].rstrip("0")
-    places = max(len(decimals), get_currency_precision(currency) if currency else 0)
-    # A narrow space between thousands cannot be taken for a decimal mark.
-    return f"{number + 0:,.{places}f}".replace(",", "\N{NARROW NO-BREAK SPACE}")
+def _listed(fields: Fields) -> list[str]:
+    return [f"{label}: {value}" for label, value in fields.items() if value]
 
 
 def _sum_of(line: Line, currency: str) -> str:
-    return (
-        f"{line.item}: {figure(line.quantity)} {line.unit} at {figure(line.unit_price, currency)}, "
-        f"less {figure(line.discount)} % = {figure(line.net, currency)}, "
-        f"tax {figure(line.tax_rate)} %"
+    sentence = _(
+        "{item}: {quantity} {unit} at {unit_price}, less {discount} = {net}, tax {tax_rate}"
     )
+    return sentence.format(**_values(line, currency))
 
 
-def _fields(quote: Quote | StoredQuote) -> dict[str, str]:
-    currency = quote.currency
-    fields = {
-        "Customer": quote.customer.name,
-        "Customer number": quote.customer.number,
-        "Currency": currency,
-        "Date": str(quote.date or ""),
-        "Valid until": str(quote.valid_until or ""),
-    }
+def _fields(quote: Quote | StoredQuote) -> Fields:
     lines: Sequence[Line | StoredLine] = quote.lines
-    for position, line in enumerate(lines, start=1):
-        values = {
-            "item": line.item,
-            "description": line.description,
-            "quantity": figure(line.quantity),
-            "unit": line.unit,
-            "unit price": figure(line.unit_price, currency),
-            "discount": f"{figure(line.discount)} %",
-            "tax rate": f"{figure(line.tax_rate)} %",
-            "net": figure(line.net, currency),
-        }
-        fields |= {f"Line {position}, {name}": value for name, value in values.items()}
-    totals = {"Net": quote.net, "Tax": quote.total - quote.net, "Total": quote.total}
-    fields |= {label: figure(amount, currency) for label, amount in totals.items()}
-    return {label: value for label, value in fields.items() if value}
+    label = _("Line {position}, {name}")
+    positions: Fields = {
+        format_lazy(label, position=position, name=FIELD_NAMES[name]): value
+        for position, line in enumerate(lines, start=1)
+        for name, value in _values(line, quote.currency).items()
+    }
+    return _head(quote) | positions | _totals(quote)
+
+
+def _head(quote: Quote | StoredQuote) -> Fields:
+    return {
+        _("Customer"): quote.customer.name,
+        _("Customer number"): quote.customer.number,
+        _("Currency"): quote.currency,
+        _("Date"): later(day, quote.date),
+        _("Valid until"): later(day, quote.valid_until),
+    }
+
+
+def _values(line: Line | StoredLine, currency: str) -> dict[str, Words]:
+    return {
+        "item": line.item,
+        "description": line.description,
+        "quantity": later(figure, line.quantity),
+        "unit": line.unit,
+        "unit_price": later(figure, line.unit_price, currency),
+        "discount": format_lazy("{} %", later(figure, line.discount)),
+        "tax_rate": format_lazy("{} %", later(figure, line.tax_rate)),
+        "net": later(figure, line.net, currency),
+    }
+
+
+def _totals(quote: Quote | StoredQuote) -> Fields:
+    return {
+        _("Net"): later(figure, quote.net, quote.currency),
+        _("Tax"): later(figure, quote.total - quote.net, quote.currency),
+        pgettext_lazy("quote", "Total"): later(figure, quote.total, quote.currency),
+    }

@@ -8,6 +8,8 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.utils.module_loading import import_string
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal
 from gate_app.approvals.actions import Target
@@ -113,9 +115,22 @@ def load_erp() -> Erp:
         adapter = import_string(BUILT_IN.get(name, name))
     except Exception as error:  # A third party's module can fail in any way.
         known = ", ".join(BUILT_IN)
-        raise Refusal(f"FLEET_ERP={name} is not {known} or a dotted path: {error}") from None
+        raise Refusal(
+            format_lazy(
+                _("FLEET_ERP={name} is not {known} or a dotted path: {cause}"),
+                name=name,
+                known=known,
+                cause=error,
+            )
+        ) from None
     if not (isinstance(adapter, type) and issubclass(adapter, Erp)):
-        raise Refusal(f"FLEET_ERP={name} is not a subclass of gate_app.erp.adapter.Erp.")
+        raise Refusal(
+            format_lazy(
+                _("FLEET_ERP={name} is not a subclass of gate_app.erp.adapter.Erp."), name=name
+            )
+        )
     if missing := ", ".join(sorted(adapter.__abstractmethods__)):
-        raise Refusal(f"FLEET_ERP={name} lacks {missing}.")
+        raise Refusal(
+            format_lazy(_("FLEET_ERP={name} lacks {missing}."), name=name, missing=missing)
+        )
     return adapter()

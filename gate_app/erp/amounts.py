@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from babel.numbers import is_currency
+from gate_app.erp.currencies import is_currency
 
 _SIGNS = {"€": "EUR", "EURO": "EUR", "£": "GBP", "$": "", "": ""}
 _CURRENCY = r"([€£$]|[A-Za-z]{3,4}|)"

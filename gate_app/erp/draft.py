@@ -7,12 +7,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from babel.numbers import is_currency
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 
 from agents_app.text import Refusal
 from agents_app.tools.registry import Arguments
 from gate_app.erp.adapter import Erp, Item
+from gate_app.erp.currencies import is_currency
+from gate_app.erp.matching import Record
 from gate_app.erp.quote import PLACES, Customer, Line, Quote
 
 VALID_DAYS = 30
@@ -76,7 +77,6 @@ class Draft(Arguments):
     lines: list[DraftLine] = Field(min_length=1, max_length=MAX_LINES)
 
 
-Record = TypeVar("Record", Customer, Item)
 Value = TypeVar("Value")
 
 

@@ -6,15 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
 from agents_app.text import Refusal
-from gate_app.approvals.actions import Target
+from gate_app.approvals.actions import Frozen, Target
 from gate_app.approvals.storage import write_whole
 from gate_app.erp.adapter import Erp, Fault, Item, StoredLine, StoredQuote
 from gate_app.erp.lists import read_customers, read_items
 from gate_app.erp.matching import best_matches
-from gate_app.erp.quote import Customer, Frozen, Quote
+from gate_app.erp.quote import Customer, Quote
 
 _NUMBER = re.compile(r"Q-(?P<year>[0-9]{4})-(?P<count>[0-9]{4,})")
 _KEY = re.compile(rb'"key"\s*:\s*"([A-Z0-9-]+)"')
@@ -33,7 +36,7 @@ class FolderErp(Erp):
 
     @property
     def target(self) -> Target:
-        return Target("Fleet's erp folder", "")
+        return Target(gettext_noop("Fleet's erp folder"), "")
 
     def find_customers(self, text: str) -> list[Customer] | None:
         path = self._list("customers.csv")
@@ -56,7 +59,13 @@ class FolderErp(Erp):
                 write_whole(path, f"{text}\n".encode(), once=True)
             except OSError as error:
                 if not os.path.lexists(path):
-                    raise Refusal(f"erp/{path.name} cannot be written: {error.strerror}.") from None
+                    raise Refusal(
+                        format_lazy(
+                            _("erp/{name} cannot be written: {cause}."),
+                            name=path.name,
+                            cause=error.strerror,
+                        )
+                    ) from None
                 if not isinstance(error, FileExistsError):
                     raise
             else:
@@ -70,8 +79,13 @@ class FolderErp(Erp):
         illegible = [number for number in keys if keys[number] is None]
         if illegible and not found:
             raise Refusal(
-                f"erp/{illegible[0]}.json is damaged, so Fleet cannot tell which quote it holds. "
-                f"Restore it, or rename it to {illegible[0]}.damaged."
+                format_lazy(
+                    _(
+                        "erp/{number}.json is damaged, so Fleet cannot tell which "
+                        "quote it holds. Restore it, or rename it to {number}.damaged."
+                    ),
+                    number=illegible[0],
+                )
             )
         return found
 
@@ -79,7 +93,11 @@ class FolderErp(Erp):
         try:
             quote = QuoteFile.model_validate_json(self._read(number)).quote
         except ValidationError:
-            raise Refusal(f"erp/{number}.json is damaged. Restore it from a backup.") from None
+            raise Refusal(
+                format_lazy(
+                    _("erp/{number}.json is damaged. Restore it from a backup."), number=number
+                )
+            ) from None
         return StoredQuote(
             customer=quote.customer,
             currency=quote.currency,
@@ -96,7 +114,9 @@ class FolderErp(Erp):
         except FileNotFoundError:
             return []
         except OSError as error:
-            raise Refusal(f"The erp folder cannot be read: {error.strerror}.") from None
+            raise Refusal(
+                format_lazy(_("The erp folder cannot be read: {cause}."), cause=error.strerror)
+            ) from None
 
     def _list(self, name: str) -> Path | None:
         return next((self._folder / one for one in self._names() if one.lower() == name), None)
@@ -110,11 +130,17 @@ class FolderErp(Erp):
     def _read(self, number: str) -> bytes:
         path = self._folder / f"{number}.json"
         if not (_NUMBER.fullmatch(number) and path.is_file()):
-            raise Refusal(f"The erp folder holds no quote {number}.")
+            raise Refusal(format_lazy(_("The erp folder holds no quote {number}."), number=number))
         try:
             return path.read_bytes()
         except OSError as error:
-            raise Refusal(f"erp/{path.name} cannot be read: {error.strerror}.") from None
+            raise Refusal(
+                format_lazy(
+                    _("erp/{name} cannot be read: {cause}."),
+                    name=path.name,
+                    cause=error.strerror,
+                )
+            ) from None
 
     def _key_of(self, number: str) -> str | None:
         try:

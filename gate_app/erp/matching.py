@@ -12,11 +12,11 @@ Record = TypeVar("Record", Customer, Item)
 
 def best_matches(records: Iterable[Record], text: str) -> list[Record]:
     """Exact matches come first, so that the limit never cuts one off."""
-    wanted = _fold(text)
-    found = [one for one in records if wanted in _fold(one.number) or wanted in _fold(one.name)]
-    found.sort(key=lambda one: (_fold(one.number) != wanted, _fold(one.name) != wanted))
+    wanted = fold(text)
+    found = [one for one in records if wanted in fold(one.number) or wanted in fold(one.name)]
+    found.sort(key=lambda one: (fold(one.number) != wanted, fold(one.name) != wanted))
     return found[:MAX_MATCHES]
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()

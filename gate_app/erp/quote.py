@@ -9,8 +9,10 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import partial
 from typing import Annotated
 
-from babel.numbers import get_currency_precision
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import PlainSerializer
+
+from gate_app.approvals.actions import Frozen
+from gate_app.erp.currencies import places_of
 
 PLACES = 5
 
@@ -21,10 +23,6 @@ def _fixed(number: Decimal, places: int) -> str:
 
 
 Number = Annotated[Decimal, PlainSerializer(partial(_fixed, places=PLACES), str, "json")]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Customer(Frozen):
@@ -113,5 +111,5 @@ class Arithmetic:
     def _share(self, currency: str, per_cent: Decimal, *factors: Decimal) -> Decimal:
         """Exact, and then rounded once to the currency's smallest unit."""
         with localcontext(prec=60):
-            smallest = Decimal(1).scaleb(-get_currency_precision(currency))
+            smallest = Decimal(1).scaleb(-places_of(currency))
             return math.prod(factors, start=per_cent / 100).quantize(smallest, self.rounding)

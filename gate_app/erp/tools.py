@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Literal
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agents_app.models import Agent, InboxFile
@@ -13,19 +14,19 @@ from agents_app.text import Refusal
 from agents_app.tools.registry import Arguments, Caller, granted, register_tool
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.paths import write_file
-from gate_app.approvals.requests import request_approval
-from gate_app.erp.action import QUOTE, figure
+from gate_app.approvals.asking import Replaces, ask_for, receipt
+from gate_app.erp.action import QUOTE
 from gate_app.erp.adapter import MAX_MATCHES, load_erp
+from gate_app.erp.currencies import figure
 from gate_app.erp.draft import Completion, Draft
 from gate_app.models import Approval
 from gate_app.printing import printable_page
+from gate_app.wording import in_english
 
 
 class PreviewQuote(Arguments):
     quote: Draft
-    replaces: int | str | None = Field(
-        None, description="The id or checksum of your earlier version, whose request this voids."
-    )
+    replaces: Replaces = None
 
 
 @register_tool(offered=granted("preview_quote"))
@@ -37,23 +38,15 @@ def preview_quote(caller: Caller, arguments: PreviewQuote) -> str:
     """
     completion = Completion(load_erp())
     quote = completion.complete(arguments.quote, timezone.localdate())
-    approval = request_approval(
-        QUOTE,
-        completion.erp.target,
-        quote,
-        agent=caller.agent,
-        job=caller.run.job if caller.run else None,
-        defaults=completion.defaults,
-        replaces=str(arguments.replaces or ""),
-    )
-    net, total = (figure(amount, quote.currency) for amount in (quote.net, quote.total))
-    is_pending = approval.state == Approval.State.PENDING
-    state = "is on the owner's desk" if is_pending else "was approved before. Wait for its outcome"
+    target, defaults = completion.erp.target, completion.defaults
+    approval = ask_for(caller, QUOTE, target, quote, arguments.replaces, defaults)
+    with in_english():
+        net, total = (figure(amount, quote.currency) for amount in (quote.net, quote.total))
     return "\n".join(
         [
-            f"Request {approval.pk} {state}. Checksum: {approval.decision.checksum}",
+            receipt(approval),
             f"Net {net}, total {total} {quote.currency}, valid until {quote.valid_until}.",
-            f"Defaults taken for: {', '.join(completion.defaults) or 'nothing'}.",
+            f"Defaults taken for: {', '.join(defaults) or 'nothing'}.",
             _give_copy(caller.agent, approval),
         ]
     )
@@ -62,7 +55,7 @@ def preview_quote(caller: Caller, arguments: PreviewQuote) -> str:
 def _give_copy(agent: Agent, approval: Approval) -> str:
     """The inbox is the one place where the agent cannot change it."""
     path = f"{INBOX}/quote-{approval.decision.checksum[:12]}-{approval.pk}.html"
-    label = f"Copy of the preview: {approval}"
+    label = _("Copy of the preview: {title}").format(title=approval)
     InboxFile.objects.get_or_create(
         agent=agent, path=path, defaults={"label": label, "marked_handled": True}
     )

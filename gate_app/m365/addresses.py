@@ -1,12 +1,17 @@
 """Builds the door's addresses, and judges those that Microsoft's answers name."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import httpx
-
 from agents_app.text import Refusal, headline, storable
+from gate_app.odata import literal
+
+if TYPE_CHECKING:
+    import httpx
 
 MAX_ID_LENGTH = 2_000
 
@@ -16,11 +21,6 @@ _KEY = re.compile(r"[\w-]+", re.ASCII)
 _STORAGE = re.compile(r"[a-z0-9.-]+\.(sharepoint|1drv)\.com|outlook\.office(365)?\.com")
 
 
-def literal(text: str) -> str:
-    """Text as an OData string, which it cannot end."""
-    return "'" + text.replace("'", "''") + "'"
-
-
 def fill(route: str, ids: Sequence[str]) -> str:
     *leads, end = route.split("{}")
     return "".join(lead + _encoded(one, lead) for lead, one in zip(leads, ids, strict=True)) + end
@@ -28,7 +28,7 @@ def fill(route: str, ids: Sequence[str]) -> str:
 
 def next_page(link: str, first: httpx.URL) -> httpx.URL:
     """The link gives the query alone: the token stays with the host and path of the first page."""
-    url = _secure(link)
+    url = secure(link)
     if url.netloc != first.netloc or _plain(url.path) != _plain(first.path):
         raise Refusal("The link to the next page leads somewhere else, so Fleet did not follow it.")
     return first.copy_with(query=url.query)
@@ -36,7 +36,7 @@ def next_page(link: str, first: httpx.URL) -> httpx.URL:
 
 def storage(address: str, own: httpx.URL) -> httpx.URL:
     """Where a file may come from or go to, always without the token."""
-    url = _secure(address)
+    url = secure(address)
     place = url.netloc.decode()
     if url.netloc != own.netloc and not _STORAGE.fullmatch(place):
         raise Refusal(f"{headline(place)} is not one of Microsoft's hosts for files.")
@@ -56,8 +56,10 @@ def _plain(path: str) -> str:
     return re.sub(r"^/v1\.0/users/[^/]+", "/v1.0/me", path)
 
 
-def _secure(address: str) -> httpx.URL:
-    # The rest of an address can be a secret, so no refusal quotes it.
+def secure(address: str) -> httpx.URL:
+    """The rest of an address can be a secret, so no refusal quotes it."""
+    import httpx
+
     try:
         url = httpx.URL(address)
     except (httpx.InvalidURL, ValueError):

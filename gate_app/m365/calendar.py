@@ -7,10 +7,10 @@ from django.utils import timezone
 from pydantic import AliasPath, Field
 
 from agents_app.text import Refusal
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from gate_app.m365.door import graph
 from gate_app.m365.grants import offered_with
-from gate_app.m365.outside import hand_over
 from gate_app.m365.resources import Person, Resource, labelled, local
 
 MAX_DAYS = 92

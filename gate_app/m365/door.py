@@ -3,19 +3,30 @@
 After a `Refusal` nothing was done, and after an `UnknownOutcome` nobody knows.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
-
-import httpx
 
 from agents_app.text import Refusal, storable
 from gate_app.m365 import addresses, routes, sign_in
-from gate_app.m365.addresses import literal
-from gate_app.m365.config import m365_config
+from gate_app.m365.config import dataverse_url, m365_config
 from gate_app.m365.scopes import GRAPH, sending_fault, sending_scopes
-from gate_app.m365.transport import MAX_ANSWER_BYTES, ApiError, UnknownOutcome, accepted, exchange
+from gate_app.m365.transport import (
+    MAX_ANSWER_BYTES,
+    ApiError,
+    UnknownOutcome,
+    accepted,
+    connect,
+    exchange,
+)
+from gate_app.odata import literal
+
+if TYPE_CHECKING:
+    import httpx
 
 __all__ = ["ApiError", "Door", "UnknownOutcome", "dataverse", "graph", "literal"]
 
@@ -80,18 +91,18 @@ class Door:
         response = self._signed(("GET", route), url, headers, limit=limit)
         for _ in range(MAX_REDIRECTS):
             if response.has_redirect_location:
-                url = addresses.storage(response.headers["Location"], httpx.URL(self.base))
-                with _client() as client:
+                url = addresses.storage(response.headers["Location"], addresses.secure(self.base))
+                with connect() as client:
                     request = client.build_request("GET", url)
                     response = exchange(client, request, writes=False, limit=limit)
         return accepted(response, self.service).content
 
     def upload(self, upload_url: str, content: bytes, chunk_bytes: int) -> httpx.Response:
         """Fill an upload session. Returns the answer to the last chunk."""
-        url = addresses.storage(upload_url, httpx.URL(self.base))
+        url = addresses.storage(upload_url, addresses.secure(self.base))
         if not content:
             raise Refusal("An upload session cannot take an empty file.")
-        with _client() as client:
+        with connect() as client:
             for start in range(0, len(content), chunk_bytes):
                 chunk = content[start : start + chunk_bytes]
                 headers = {
@@ -109,7 +120,7 @@ class Door:
         query = urlencode(values, safe="$", quote_via=quote)
         if len(query) > MAX_QUERY_LENGTH:
             raise Refusal(f"The query is longer than {MAX_QUERY_LENGTH:,} characters.")
-        return httpx.URL(self.base + addresses.fill(route[1], ids) + (query and f"?{query}"))
+        return addresses.secure(self.base + addresses.fill(route[1], ids) + (query and f"?{query}"))
 
     def _signed(
         self,
@@ -122,13 +133,13 @@ class Door:
         if unlisted := [name for name in headers or {} if name.lower() not in HEADERS]:
             raise Refusal(f"Fleet's door to {self.service} is closed to the header {unlisted[0]}.")
         writes = route[0] != "GET" and route not in routes.SEARCHES
-        with _client() as client:
+        with connect() as client:
             client.headers.update(self.usual_headers)
             request = client.build_request(route[0], url, headers=headers, **body)
             for fresh in (False, True):
                 request.headers["Authorization"] = f"Bearer {self._token(route, fresh)}"
                 response = exchange(client, request, writes=writes, limit=limit)
-                if response.status_code != httpx.codes.UNAUTHORIZED:
+                if response.status_code != HTTPStatus.UNAUTHORIZED:
                     break
         return response
 
@@ -146,14 +157,6 @@ def graph() -> Door:
 
 
 def dataverse() -> Door:
-    url = m365_config().dataverse_url
-    if url is None:
-        raise Refusal("The CRM is not set up: FLEET_M365_DATAVERSE_URL is missing.")
+    url = dataverse_url()
     headers = {"Accept": "application/json", "OData-Version": "4.0", "OData-MaxVersion": "4.0"}
     return Door("Dynamics 365", f"{url}/api/data/v9.2", url, routes.DATAVERSE, headers)
-
-
-def _client() -> httpx.Client:
-    """Without compression, a size limit counts the bytes that really arrive."""
-    timeout = m365_config().timeout_seconds
-    return httpx.Client(timeout=timeout, headers={"Accept-Encoding": "identity"})

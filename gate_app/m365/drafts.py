@@ -3,27 +3,28 @@
 import hashlib
 import html
 import json
-from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
+from django.utils.translation import gettext as _
 from pydantic import Field
 
 from agents_app.jobs.links import add_link
 from agents_app.models import Agent
 from agents_app.text import MAX_TEXT_LENGTH, Refusal
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
-from gate_app.m365.door import UnknownOutcome, graph, literal
+from gate_app.m365.attachments import attach
+from gate_app.m365.door import UnknownOutcome, graph
 from gate_app.m365.grants import offered_with
 from gate_app.m365.mail import MAILBOX
-from gate_app.m365.outside import hand_over
 from gate_app.m365.resources import Id, Person, Resource, labelled
-from gate_app.m365.transfers import CHUNK_BYTES, MAX_BYTES, MEGABYTE, read_to_send
+from gate_app.m365.transfers import MAX_BYTES, read_to_send
+from gate_app.odata import literal
 
 KEY_PROPERTY = "String {8c1f6b0e-52d7-4a39-9e64-0b7d3a5f21c8} Name FleetDraftKey"
-SESSION_FROM_BYTES = 3 * MEGABYTE
 MAX_ATTACHMENTS = 20
 UNKNOWN = (
     "Outlook's answer was lost, and a look-up did not find the draft, so it is unknown whether "
@@ -100,9 +101,10 @@ def _leave_draft(
     draft, news = _find_or_create(key, create)
     if caller.run:
         caller.job.refresh_from_db(fields=["links"])
-        if draft.web_link not in (url for _, url in caller.job.links):
-            add_link(caller.job, f"Draft in Outlook: {draft.subject}", draft.web_link)
-    attached = [_attach(draft, name, content) for name, content in files.items()]
+        if draft.web_link not in (url for label, url in caller.job.links):
+            label = _("Draft in Outlook: {subject}").format(subject=draft.subject)
+            add_link(caller.job, label, draft.web_link)
+    attached = [attach(draft.id, name, content) for name, content in files.items()]
     facts = labelled(
         {
             "Subject": draft.subject,
@@ -153,38 +155,5 @@ def _find(key: str) -> Draft | None:
         "$filter": f"singleValueExtendedProperties/any(p: {test})",
         "$select": Draft.selection(),
     }
-    rows, _ = graph().pages("/me/mailFolders/drafts/messages", params=params, limit=1)
+    rows, _more = graph().pages("/me/mailFolders/drafts/messages", params=params, limit=1)
     return Draft.model_validate(rows[0]) if rows else None
-
-
-def _attach(draft: Draft, name: str, content: bytes) -> str:
-    """The draft exists by now, so a fault is reported beside it."""
-    try:
-        if not _is_attached(draft, name):
-            _send_attachment(draft, name, content)
-    except Refusal as refusal:
-        return f"{name} is NOT attached, so tell the owner: {refusal}"
-    except UnknownOutcome:
-        with suppress(Refusal):
-            if _is_attached(draft, name):
-                return f"{name} is attached: the answer was lost, but a look-up found it."
-        return f"It is unknown whether {name} is attached. Tell the owner to check."
-    return f"{name} is attached."
-
-
-def _is_attached(draft: Draft, name: str) -> bool:
-    route = "/me/messages/{}/attachments"
-    rows, _ = graph().pages(route, draft.id, params={"$select": "name,isInline"}, limit=500)
-    return any(row["name"] == name and not row["isInline"] for row in rows)
-
-
-def _send_attachment(draft: Draft, name: str, content: bytes) -> None:
-    door, route = graph(), "/me/messages/{}/attachments"
-    if len(content) < SESSION_FROM_BYTES:
-        file = {"name": name, "contentBytes": b64encode(content).decode()}
-        kind = {"@odata.type": "#microsoft.graph.fileAttachment"}
-        door.call("POST", route, draft.id, json=kind | file)
-        return
-    item = {"AttachmentItem": {"attachmentType": "file", "name": name, "size": len(content)}}
-    session = door.call("POST", f"{route}/createUploadSession", draft.id, json=item)
-    door.upload(session.json()["uploadUrl"], content, CHUNK_BYTES)

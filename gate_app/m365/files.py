@@ -5,12 +5,12 @@ from datetime import datetime
 from pydantic import AliasPath, Field
 
 from agents_app.text import Refusal
+from agents_app.tools.outside import DOWNLOADS, hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from gate_app.m365.door import graph
 from gate_app.m365.grants import offered_with
-from gate_app.m365.outside import DOWNLOADS, hand_over
 from gate_app.m365.resources import Id, Resource, labelled, local, search_terms
-from gate_app.m365.transfers import MAX_BYTES, MEGABYTE, receive
+from gate_app.m365.transfers import MAX_BYTES, MEBIBYTE, receive
 
 DRIVES = "SharePoint or OneDrive"
 PAGE_SIZE = 25
@@ -93,6 +93,6 @@ def files_download(caller: Caller, arguments: Download) -> str:
     if item.file is None:
         raise Refusal("This is a folder or a notebook, and only a file can be downloaded.")
     if item.size > MAX_BYTES:
-        raise Refusal(f"The file has {item.size:,} bytes; the limit is {MAX_BYTES // MEGABYTE} MB.")
+        raise Refusal(f"The file has {item.size:,} bytes; the limit is {MAX_BYTES // MEBIBYTE} MB.")
     content = door.download("/drives/{}/items/{}/content", *ids, limit=MAX_BYTES)
     return receive(caller.agent, DRIVES, arguments.folder, item.name, content)

@@ -6,13 +6,14 @@ from datetime import datetime
 from pydantic import Field
 
 from agents_app.text import Refusal
+from agents_app.tools.outside import DOWNLOADS, hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from gate_app.m365.calendar import Day, midnight
-from gate_app.m365.door import graph, literal
+from gate_app.m365.door import graph
 from gate_app.m365.grants import offered_with
-from gate_app.m365.outside import DOWNLOADS, hand_over
 from gate_app.m365.resources import Id, Person, Resource, labelled, local, search_terms
 from gate_app.m365.transfers import MAX_BYTES, receive
+from gate_app.odata import literal
 
 MAILBOX = "the mailbox"
 MAX_FOUND = 25

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from django.conf import settings
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.manifest import agent_folders, read_manifest
@@ -14,7 +17,7 @@ from gate_app.m365.grants import CRM_GRANTS, GRAPH_SCOPES
 GRAPH = "graph"
 """A resource is this, or a Dataverse environment's address."""
 
-REMOVE_CONSENT = (
+REMOVE_CONSENT = gettext_lazy(
     "In the Microsoft Entra admin center, open Enterprise applications, Fleet's app, Permissions, "
     "and revoke that consent. (One under User consent takes PowerShell: see docs/m365.md.) "
     "Then run `fleet m365 status`."
@@ -71,7 +74,7 @@ def sending_scopes(scopes: Iterable[str]) -> list[str]:
 
 
 def sending_fault(sending: list[str]) -> str:
-    return (
-        f"The Microsoft 365 sign-in carries {' and '.join(sending)}, which can send mail, "
+    return _(
+        "The Microsoft 365 sign-in carries {scopes}, which can send mail, "
         "so Fleet has stopped the mail tools."
-    )
+    ).format(scopes=get_text_list(list(sending), _("and")))

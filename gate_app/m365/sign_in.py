@@ -5,18 +5,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from agents_app.desk.notices import dismiss, post_notice
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.locks import holding
-from agents_app.models import Notice
 from agents_app.text import Refusal, headline, storable
 from gate_app.m365.config import Config, m365_config
-from gate_app.m365.scopes import GRAPH, REMOVE_CONSENT, bare, dataverse_scope, sending_fault
+from gate_app.m365.notices import (
+    SENDING_HEADING,
+    SIGN_IN_HEADING,
+    ask_to_sign_in,
+    report_sending,
+    withdraw,
+)
+from gate_app.m365.scopes import GRAPH, bare, dataverse_scope
 from gate_app.m365.tokens import SignIn, Token, app_of, read_sign_in, sign_in_path, write_sign_in
+from gate_app.wording import Words
 
 LOCK = "m365"
 MARGIN_SECONDS = 300
-SIGN_IN_HEADING = "Sign in to Microsoft 365"
-SENDING_HEADING = "The mail tools have stopped"
 
 _PASSING_ERRORS = ("temporarily_unavailable", "server_error")
 
@@ -31,8 +38,10 @@ _renewed: set[str] = set()
 class SignedOut(Refusal):
     """Only the owner can mend this, by signing in."""
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"{cause} The owner has to run `fleet m365 login`.")
+    def __init__(self, cause: Words) -> None:
+        super().__init__(
+            format_lazy(_("{cause} The owner has to run `fleet m365 login`."), cause=cause)
+        )
         self.cause = cause
 
 
@@ -55,7 +64,7 @@ def log_in(asked: dict[str, list[str]], flow: Flow) -> None:
     user = storable(accounts[0]["username"])
     with holding(LOCK):
         _keep(SignIn(app=app_of(config), user=user, asked=asked, cache=cache, tokens=tokens))
-        _withdraw(SIGN_IN_HEADING)
+        withdraw(SIGN_IN_HEADING)
 
 
 def log_out() -> bool:
@@ -63,8 +72,8 @@ def log_out() -> bool:
     with holding(LOCK):
         existed = sign_in_path().exists()
         sign_in_path().unlink(missing_ok=True)
-        _withdraw(SENDING_HEADING)
-        _withdraw(SIGN_IN_HEADING)
+        withdraw(SENDING_HEADING)
+        withdraw(SIGN_IN_HEADING)
     return existed
 
 
@@ -79,8 +88,7 @@ def token_for(resource: str, *, fresh: bool = False) -> Token:
         try:
             return _renew(config, resource)
         except SignedOut as fault:
-            remedy = "Run `fleet m365 login` in a terminal. Until then, agents work without it."
-            _tell_once(SIGN_IN_HEADING, f"{fault.cause}\n\n{remedy}")
+            ask_to_sign_in(fault.cause)
             raise
 
 
@@ -94,8 +102,10 @@ def configured() -> Config:
     config = m365_config()
     if not config.client_id:
         raise Refusal(
-            "Microsoft 365 is not set up. Register an app as docs/m365.md describes, and put its "
-            "id into state/.env as FLEET_M365_CLIENT_ID."
+            _(
+                "Microsoft 365 is not set up. Register an app as docs/m365.md "
+                "describes, and put its id into state/.env as FLEET_M365_CLIENT_ID."
+            )
         )
     return config
 
@@ -103,17 +113,27 @@ def configured() -> Config:
 def _renew(config: Config, resource: str) -> Token:
     sign_in = read_sign_in(config)
     if sign_in is None:
-        raise SignedOut("Fleet is not signed in to Microsoft 365.")
+        raise SignedOut(_("Fleet is not signed in to Microsoft 365."))
     scopes = sign_in.asked.get(GRAPH) if resource == GRAPH else [dataverse_scope(resource)]
     if not scopes:
-        raise SignedOut("The sign-in covers only the CRM.")
+        raise SignedOut(_("The sign-in covers only the CRM."))
     with _entra(config, sign_in.cache) as client:
         answer = _refresh(client, scopes)
         sign_in.cache = client.token_cache.serialize()
     if answer.get("error") in _PASSING_ERRORS:
-        raise Refusal(f"Microsoft's sign-in is out of service. Try again later. {_cause(answer)}")
+        raise Refusal(
+            format_lazy(
+                _("Microsoft's sign-in is out of service. Try again later. {cause}"),
+                cause=_cause(answer),
+            )
+        )
     if "access_token" not in answer:
-        raise SignedOut(f"The Microsoft 365 sign-in has expired or falls short. {_cause(answer)}")
+        raise SignedOut(
+            format_lazy(
+                _("The Microsoft 365 sign-in has expired or falls short. {cause}"),
+                cause=_cause(answer),
+            )
+        )
     sign_in.tokens[resource] = _token(answer, scopes)
     _keep(sign_in)
     _renewed.add(resource)
@@ -136,7 +156,13 @@ def _entra(config: Config, cached: str) -> Iterator[Any]:
         )
     except (OSError, ValueError, RuntimeError, msal.exceptions.MsalError) as error:
         cause = headline(str(error.__cause__ or error.__context__ or error), 300)
-        raise Refusal(f"Fleet cannot sign in at {config.login_url}: {cause}") from None
+        raise Refusal(
+            format_lazy(
+                _("Fleet cannot sign in at {url}: {cause}"),
+                url=config.login_url,
+                cause=cause,
+            )
+        ) from None
 
 
 def _refresh(client: Any, scopes: list[str]) -> Answer:
@@ -159,18 +185,4 @@ def _cause(answer: Answer) -> str:
 
 def _keep(sign_in: SignIn) -> None:
     write_sign_in(sign_in)
-    if sign_in.sending:
-        text = f"{sending_fault(sign_in.sending)}\n\n{REMOVE_CONSENT}"
-        _tell_once(SENDING_HEADING, text, link="/brakes/")
-    else:
-        _withdraw(SENDING_HEADING)
-
-
-def _tell_once(heading: str, text: str, link: str = "") -> None:
-    if not Notice.objects.filter(heading=heading, dismissed=False).exists():
-        post_notice(None, None, text, trouble=True, heading=heading, link=link)
-
-
-def _withdraw(heading: str) -> None:
-    if notices := Notice.objects.filter(heading=heading, dismissed=False):
-        dismiss(notices)
+    report_sending(sign_in.sending)

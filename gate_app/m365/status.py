@@ -15,6 +15,7 @@ from gate_app.m365.scopes import (
 )
 from gate_app.m365.sign_in import SignedOut, configured, current_scopes
 from gate_app.m365.tokens import read_sign_in
+from gate_app.wording import Words
 
 RULE = "m365"
 LOG_IN = "Run `fleet m365 login`."
@@ -30,8 +31,8 @@ class Status:
     can_send: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
-    def report(self, message: str, remedy: str) -> None:
-        finding = Finding("error", RULE, message, remedy)
+    def report(self, message: Words, remedy: Words) -> None:
+        finding = Finding("error", RULE, str(message), str(remedy))
         if finding not in self.findings:
             self.findings.append(finding)
 

@@ -1,12 +1,11 @@
 """The sign-in as it is kept in state/. Reading it needs neither msal nor the network."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 
+from gate_app.approvals.storage import write_whole
 from gate_app.m365.config import Config
 from gate_app.m365.scopes import GRAPH, sending_scopes
 
@@ -50,10 +49,4 @@ def read_sign_in(config: Config) -> SignIn | None:
 
 
 def write_sign_in(sign_in: SignIn) -> None:
-    """Whole or not at all, and with mode 0600 from its first byte."""
-    descriptor, name = tempfile.mkstemp(dir=settings.FLEET_STATE, prefix=".m365-")
-    with open(descriptor, "wb") as file:
-        file.write(sign_in.model_dump_json().encode())
-        file.flush()
-        os.fsync(descriptor)
-    Path(name).replace(sign_in_path())
+    write_whole(sign_in_path(), sign_in.model_dump_json().encode())

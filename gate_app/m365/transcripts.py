@@ -10,18 +10,19 @@ from pydantic import Field
 from agents_app.office.vtt import vtt_to_text
 from agents_app.text import Refusal
 from agents_app.tools.marking import marked
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from agents_app.workspace.cases import find_case
 from agents_app.workspace.saving import save_for
 from gate_app.m365.calendar import Event
-from gate_app.m365.door import ApiError, graph, literal
+from gate_app.m365.door import ApiError, graph
 from gate_app.m365.grants import offered_with
-from gate_app.m365.outside import hand_over
 from gate_app.m365.resources import Id, Resource, labelled, local
-from gate_app.m365.transfers import MEGABYTE
+from gate_app.m365.transfers import MEBIBYTE
+from gate_app.odata import literal
 
 SOURCE = "a meeting's transcript"
-MAX_TRANSCRIPT_BYTES = 10 * MEGABYTE
+MAX_TRANSCRIPT_BYTES = 10 * MEBIBYTE
 MAX_PARTS = 1000
 LEEWAY = timedelta(hours=4)
 WITH_SPEAKERS = "text/vtt"

@@ -1,32 +1,46 @@
 """One request to Microsoft: bounded in size and time, and repeated only if it did nothing."""
 
+from __future__ import annotations
+
 import math
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-import httpx
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal, headline, storable
+from agents_app.transfers import read_capped
+from gate_app.m365.config import m365_config
+from gate_app.wording import (
+    Words,
+    joined,
+)
+
+if TYPE_CHECKING:
+    import httpx
 
 ATTEMPTS = 4
 MAX_WAIT_SECONDS = 60.0
 MAX_READING_SECONDS = 300.0
 MAX_ANSWER_BYTES = 20_000_000
 
-_NEVER_LEFT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 _ADVICE = {
-    401: "The owner can check the sign-in with `fleet m365 status`.",
-    403: "The owner lacks this right, the organisation has turned the feature off, or the "
-    "sign-in lacks a permission, which `fleet m365 status` would show.",
-    429: "It is busy. Try again later.",
-    503: "It is busy. Try again later.",
+    401: _("The owner can check the sign-in with `fleet m365 status`."),
+    403: _(
+        "The owner lacks this right, the organisation has turned the feature off, or "
+        "the sign-in lacks a permission, which `fleet m365 status` would show."
+    ),
+    429: _("It is busy. Try again later."),
+    503: _("It is busy. Try again later."),
 }
 
 
 class ApiError(Refusal):
     """Microsoft's definite no."""
 
-    def __init__(self, message: str, status: int, code: str = "") -> None:
+    def __init__(self, message: Words, status: int, code: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.code = code
@@ -34,6 +48,14 @@ class ApiError(Refusal):
 
 class UnknownOutcome(Exception):
     """The request may have taken effect, or not. Look it up; never repeat it."""
+
+
+def connect() -> httpx.Client:
+    """Without compression, a size limit counts the bytes that really arrive."""
+    import httpx
+
+    timeout = m365_config().timeout_seconds
+    return httpx.Client(timeout=timeout, headers={"Accept-Encoding": "identity"})
 
 
 def exchange(
@@ -48,7 +70,8 @@ def exchange(
             status == 503 and (not writes or "Retry-After" in response.headers)
         )
         if writes and response.is_server_error and not is_throttled:
-            raise UnknownOutcome(f"{request.url.host} answered {status}.")
+            cause = _("{service} answered {answer}.")
+            raise UnknownOutcome(format_lazy(cause, service=request.url.host, answer=status))
         seconds = _wait_seconds(response, attempt)
         if not is_throttled or attempt == ATTEMPTS or seconds > patience:
             break
@@ -62,42 +85,40 @@ def accepted(response: httpx.Response, service: str) -> httpx.Response:
         return response
     status = response.status_code
     code, words = _complaint(response)
-    parts = [f"{service} answered {status} {code}".rstrip() + ".", words, _ADVICE.get(status)]
-    raise ApiError(" ".join(filter(None, parts)), status, code)
+    answer = f"{status} {code}".rstrip()
+    lead = format_lazy(_("{service} answered {answer}."), service=service, answer=answer)
+    raise ApiError(joined(" ", filter(None, [lead, words, _ADVICE.get(status)])), status, code)
 
 
 def _send(client: httpx.Client, request: httpx.Request, writes: bool, limit: int) -> httpx.Response:
+    import httpx
+
     host = request.url.host
     failure = UnknownOutcome if writes else Refusal
     try:
         response = client.send(request, stream=True)
         try:
-            content = _read(response, limit if response.is_success else MAX_ANSWER_BYTES)
+            most = limit if response.is_success else MAX_ANSWER_BYTES
+            content = read_capped(response, most, MAX_READING_SECONDS)
         finally:
             response.close()
-    except _NEVER_LEFT as error:
-        raise Refusal(f"Fleet cannot reach {host}: {headline(str(error))}") from None
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
+        raise Refusal(
+            format_lazy(
+                _("Fleet cannot reach {host}: {cause}"), host=host, cause=headline(str(error))
+            )
+        ) from None
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise failure(f"{host} gave no whole answer ({type(error).__name__}).") from None
+        raise failure(
+            format_lazy(
+                _("{host} gave no whole answer ({name})."), host=host, name=type(error).__name__
+            )
+        ) from None
     except Refusal as refusal:
-        raise failure(str(refusal)) from None
+        raise failure(*refusal.args) from None
     # A new object, so that no caller holds the request with its token.
     response.headers.pop("Content-Encoding", None)
     return httpx.Response(response.status_code, headers=response.headers, content=content)
-
-
-def _read(response: httpx.Response, limit: int) -> bytes:
-    too_large = Refusal(f"It is larger than the limit of {limit:,} bytes.")
-    if int(response.headers.get("Content-Length", 0)) > limit:
-        raise too_large
-    content, deadline = bytearray(), time.monotonic() + MAX_READING_SECONDS
-    for chunk in response.iter_bytes():
-        content += chunk
-        if len(content) > limit:
-            raise too_large
-        if time.monotonic() > deadline:
-            raise Refusal(f"The answer took more than {MAX_READING_SECONDS:g} seconds.")
-    return bytes(content)
 
 
 def _wait_seconds(response: httpx.Response, attempt: int) -> float:

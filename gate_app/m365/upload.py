@@ -11,12 +11,12 @@ from pydantic import Field
 
 from agents_app.models import Agent
 from agents_app.text import Refusal
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from agents_app.workspace.manifest import read_manifest
 from gate_app.m365.door import ApiError, UnknownOutcome, graph
 from gate_app.m365.files import DRIVES, Item
 from gate_app.m365.grants import offered_with
-from gate_app.m365.outside import hand_over
 from gate_app.m365.transfers import CHUNK_BYTES, read_to_send
 
 UNKNOWN = (

@@ -1,19 +1,15 @@
 """Builds Adaptive Cards in which text stays text, and each button has a secret of its own."""
 
-import hashlib
 import re
 import secrets
 from typing import Any, Self
 
 from relay_app.chat.replies import teams_is_on
+from relay_app.digests import digest_of
 from relay_app.models import Button
 from relay_app.teams.outbox import card_activity, fits, queue
 
 _FULL_WIDTH = {ord(mark): ord(mark) + 0xFEE0 for mark in "[]*_{}`<>"}
-
-
-def digest_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 class Card:

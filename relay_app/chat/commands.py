@@ -1,22 +1,24 @@
-"""The two words that Fleet answers itself: "status" and "stop"."""
+"""The two words that Fleet answers itself: "status" and "stop", in either language."""
 
 import re
 from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from agents_app.jobs.control import cancel_job, pause_fleet
 from agents_app.jobs.names import find_addressee, fold
 from agents_app.models import Agent, Decision, Hold, Job
-from agents_app.text import headline
+from agents_app.text import headline, number
 from relay_app.chat.cards import Card
 from relay_app.chat.release import offer_missing_cards
 from relay_app.chat.replies import reply, settle
 from relay_app.models import Button, Incoming
 
-STATUS = {"status"}
-STOP = {"stop", "stopp"}
+STATUS = {"status", "zwischenstand"}
+STOP = {"stop", "stopp", "halt", "anhalten"}
 POLITE = {"please", "bitte"}
 MAX_LINES = 15
 
@@ -40,8 +42,9 @@ def take_command(incoming: Incoming, crew: Sequence[Agent]) -> bool:
         reply(outcome := _cancel(agent, meant))
     else:
         pause_fleet()
-        outcome = "All jobs are interrupted, and none starts. Nothing is lost."
-        Card("The fleet is paused").say(outcome).button("Resume", Button.Act.RESUME).queue()
+        outcome = _("All jobs are interrupted, and none starts. Nothing is lost.")
+        card = Card(_("The fleet is paused")).say(outcome)
+        card.button(pgettext("the paused fleet", "Resume"), Button.Act.RESUME).queue()
     settle(incoming, outcome)
     return True
 
@@ -55,15 +58,21 @@ def _named_alone(words: list[str], crew: Sequence[Agent]) -> Agent | None:
 def _status(jobs: QuerySet[Job]) -> str:
     lines = [f"{hold}." for hold in Hold.objects.all()]
     lines += [
-        f"{job.agent}, {job.state}: {headline(str(job), 80)}"
+        f"{job.agent}, {_state_of(job)}: {headline(str(job), 80)}"
         for job in jobs.select_related("agent")[:MAX_LINES]
-    ] or ["No job is open."]
+    ] or [_("No job is open.")]
     if (more := jobs.count() - MAX_LINES) > 0:
-        lines.append(f"And {more} more.")
+        lines.append(_("And {count} more.").format(count=number(more)))
     undecided = Decision.objects.open().count()
-    return "\n".join([*lines, f"On your desk: {undecided or 'nothing'}."])
+    desk = _("On your desk: {count}.") if undecided else _("On your desk: nothing.")
+    return "\n".join([*lines, desk.format(count=number(undecided))])
+
+
+def _state_of(job: Job) -> str:
+    label = job.get_state_display()
+    return label[0].lower() + label[1:]
 
 
 def _cancel(agent: Agent, jobs: QuerySet[Job]) -> str:
-    cancelled = [f"Cancelled: {cancel_job(job.pk)}" for job in jobs]
-    return "\n".join(cancelled) or f"{agent} had no open job to cancel."
+    cancelled = [_("Cancelled: {job}").format(job=cancel_job(job.pk)) for job in jobs]
+    return "\n".join(cancelled) or _("{agent} had no open job to cancel.").format(agent=agent)

@@ -1,5 +1,8 @@
 """A decision as a card, and as the outcome that takes the card's place."""
 
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
 from agents_app.desk.kinds import NO, kind_of
 from agents_app.jobs.asking import QUESTION
 from agents_app.models import Decision
@@ -23,16 +26,17 @@ def decision_card(decision: Decision) -> Card:
     whole = _choice_card(decision, kind.describe(decision), kind.answers(decision))
     if whole.fits:
         return whole
-    advice = "This is too long for a card, so you can grant it only in the cockpit."
+    advice = _("This is too long for a card, so you can grant it only in the cockpit.")
     return _choice_card(decision, f"{_excerpt(kind.describe(decision))}\n{advice}", [NO])
 
 
 def outcome_card(decision: Decision) -> Card:
     card = _start(decision).say(decision.title)
     if decision.state == Decision.State.WITHDRAWN:
-        return card.say("Withdrawn. It needs no answer any more.", weight="Bolder")
-    answer = ": ".join(filter(None, [decision.answer, decision.note]))
-    return card.say(f"You answered {decision.where}: {headline(answer, 1000)}", weight="Bolder")
+        return card.say(_("Withdrawn. It needs no answer any more."), weight="Bolder")
+    answer = headline(": ".join(filter(None, [decision.answer_in_words, decision.note])), 1000)
+    outcome = _("You answered {where}: {answer}").format(where=decision.where, answer=answer)
+    return card.say(outcome, weight="Bolder")
 
 
 def _start(decision: Decision) -> Card:
@@ -58,12 +62,16 @@ def _question_card(decision: Decision, text: str) -> Card:
             card.button(
                 headline(label, LABEL_CHARACTERS), Button.Act.DECIDE, answer=label, **binding
             )
-    card.field("words", "Or in your own words" if labels else "Your answer")
-    return card.button("Answer", Button.Act.ANSWER_FREELY, **binding)
+    card.field("words", _("Or in your own words") if labels else _("Your answer"))
+    return card.button(pgettext("button", "Answer"), Button.Act.ANSWER_FREELY, **binding)
 
 
 def _choice_card(decision: Decision, text: str, answers: list[str]) -> Card:
-    card = _start(decision).say(text).field("words", f"A word for {decision.agent} (optional)")
+    card = (
+        _start(decision)
+        .say(text)
+        .field("words", _("A word for {agent} (optional)").format(agent=decision.agent))
+    )
     binding = {"decision": decision, "checksum": decision.checksum}
     for answer in answers:
         label = kind_of(decision).label(decision, answer)

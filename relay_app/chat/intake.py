@@ -3,6 +3,8 @@
 import logging
 
 from django.db import OperationalError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from agents_app import doorbell, locks
 from agents_app.desk.notices import post_notice
@@ -11,15 +13,19 @@ from relay_app.chat.presses import take_press
 from relay_app.chat.replies import reply, settings_are_sound, settle
 from relay_app.chat.words import take_words
 from relay_app.cloud.envelopes import Envelope
+from relay_app.cloud.wording import translate
 from relay_app.config import relay_config
 from relay_app.mailbox.store import store
 from relay_app.models import Incoming
 from relay_app.teams.activities import parse_activity, remember_chat
-from relay_app.teams.files import fetch_files, take_consent
+from relay_app.teams.files import fetch_files
+from relay_app.teams.offers import take_consent
+from relay_app.wording import in_every_language, owners_language
 
 logger = logging.getLogger(__name__)
 
-GREETING = (
+GREETED = gettext_noop("Greeted.")
+GREETING = gettext_lazy(
     "This is Fleet. Start an order with an agent's name, or just say what you need. "
     '"status" tells you who is doing what, and "stop" pauses everyone.'
 )
@@ -48,7 +54,7 @@ def take_stored() -> None:
                 raise
             except Exception:  # One message must not keep back all that follow.
                 logger.exception("Message %s could not be taken up", incoming.pk)
-                _refuse(incoming, "Fleet met a fault of its own. Please say it again.")
+                _refuse(incoming, _("Fleet met a fault of its own. Please say it again."))
             doorbell.refresh_pages()
 
 
@@ -56,9 +62,10 @@ def _take(incoming: Incoming, envelope: Envelope) -> None:
     if envelope.source == "voice":
         incoming.text = envelope.text.strip()
         if envelope.fault:
-            raise Refusal(f"It could not be transcribed: {envelope.fault}")
+            cause = translate(envelope.fault, owners_language())
+            raise Refusal(_("It could not be transcribed: {cause}").format(cause=cause))
         if not any(map(str.isalnum, incoming.text)):
-            raise Refusal("Nothing was heard in it.")
+            raise Refusal(_("Nothing was heard in it."))
         take_words(incoming)
         return
 
@@ -69,19 +76,28 @@ def _take(incoming: Incoming, envelope: Envelope) -> None:
         take_words(incoming, *fetch_files(activity))
     elif activity.kind == "submit":
         take_press(incoming, activity.value)
-    else:
+    elif activity.kind == "consent":
         with transaction.atomic():
-            if activity.kind == "greeting" and not Incoming.objects.filter(outcome="Greeted."):
-                reply(GREETING)
-            outcomes = {"greeting": "Greeted.", "other": "Nothing to do."}
-            settle(incoming, outcomes.get(activity.kind) or take_consent(activity))
+            settle(incoming, take_consent(activity))
+    elif activity.kind == "greeting":
+        _greet(incoming)
+    else:
+        settle(incoming, _("Nothing to do."))
+
+
+@transaction.atomic
+def _greet(incoming: Incoming) -> None:
+    """Teams announces one installation in several ways."""
+    if not Incoming.objects.filter(outcome__in=in_every_language(GREETED)).exists():
+        reply(str(GREETING))
+    settle(incoming, _(GREETED))
 
 
 @transaction.atomic
 def _refuse(incoming: Incoming, cause: str) -> None:
     settle(incoming, cause, state=Incoming.State.REFUSED)
     if incoming.source == "voice":
-        heading = "Your voice note started nothing"
+        heading = _("Your voice note started nothing")
         post_notice(None, None, cause, trouble=True, heading=heading, link="/relay/")
     else:
         reply(cause)

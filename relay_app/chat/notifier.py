@@ -1,5 +1,8 @@
 """Carries the desk, and the results of orders from Teams or a voice note, to Teams."""
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
 from agents_app import doorbell
 from agents_app.desk.notifiers import Notifier, register_notifier
 from agents_app.models import Decision, Job, Notice
@@ -7,7 +10,7 @@ from agents_app.workspace.outputs import outputs_of
 from relay_app.chat.decision_cards import outcome_card
 from relay_app.chat.replies import teams_is_on
 from relay_app.models import Held, Outgoing
-from relay_app.teams.files import offer_file
+from relay_app.teams.offers import offer_file
 from relay_app.teams.outbox import OUTBOX, queue_text
 
 MAX_FILES = 5
@@ -31,8 +34,15 @@ class TeamsNotifier(Notifier):
         if job.origin not in (Job.Origin.TEAMS, Job.Origin.VOICE) or not teams_is_on():
             return
         paths = outputs_of(job)
-        more = f"\n\n{len(paths) - MAX_FILES} more files are in the cockpit."
-        text = f"{job.agent}: {job.result or 'Done.'}{more if len(paths) > MAX_FILES else ''}"
+        result = job.result or _("Done.")
+        text = f"{job.agent}: {result}"
+        if (count := len(paths) - MAX_FILES) > 0:
+            more = ngettext(
+                "{count} more file is in the cockpit.",
+                "{count} more files are in the cockpit.",
+                count,
+            )
+            text += f"\n\n{more.format(count=count)}"
         queue_text(text, job=job)
         for path in paths[:MAX_FILES]:
             offer_file(job.agent, path, job=job)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import CARD
@@ -12,12 +14,13 @@ from agents_app.jobs.control import resume_fleet, tell_job
 from agents_app.jobs.orders import place_order
 from agents_app.models import Job
 from agents_app.text import Refusal
-from relay_app.chat.cards import Card, digest_of
+from relay_app.chat.cards import Card
 from relay_app.chat.replies import reply, settle
 from relay_app.chat.words import describe_order, order_key
+from relay_app.digests import digest_of
 from relay_app.models import Button, Incoming
 
-TAKEN_BACK = (
+TAKEN_BACK = gettext_lazy(
     "My last message was a new order, and not the answer to your question. "
     "Undo whatever rests on it, and ask me again."
 )
@@ -27,10 +30,10 @@ def take_press(incoming: Incoming, value: Mapping[str, Any]) -> None:
     """The press says only which button it was. All that it decides is in the button's row."""
     button = Button.objects.filter(digest=digest_of(str(value.get("secret")))).first()
     if button is None:
-        raise Refusal("Fleet does not know this button, so it did nothing.")
-    incoming.text = f"Pressed “{button.label}”"
+        raise Refusal(_("Fleet does not know this button, so it did nothing."))
+    incoming.text = _("Pressed “{label}”").format(label=button.label)
     if button.used:
-        raise Refusal("That has been done already.")
+        raise Refusal(_("That has been done already."))
     if button.act == Button.Act.NEW_ORDER:
         _order_instead(incoming, button)
     elif button.act == Button.Act.RESUME:
@@ -63,15 +66,15 @@ def _order_instead(incoming: Incoming, button: Button) -> None:
     with transaction.atomic():
         outcome = describe_order(job)
         if not Job.objects.filter(pk=question.job_id, state=Job.State.CANCELLED).exists():
-            tell_job(question.job_id, TAKEN_BACK, origin=origin)
-            outcome += " You will be asked the question again."
-        _spend(incoming, button, Card("That was a new order").say(outcome), outcome, job)
+            tell_job(question.job_id, str(TAKEN_BACK), origin=origin)
+            outcome += " " + _("You will be asked the question again.")
+        _spend(incoming, button, Card(_("That was a new order")).say(outcome), outcome, job)
 
 
 @transaction.atomic
 def _resume(incoming: Incoming, button: Button) -> None:
     resume_fleet()
-    _spend(incoming, button, Card("The fleet works again"), "Resumed.")
+    _spend(incoming, button, Card(_("The fleet works again")), _("Resumed."))
 
 
 def _spend(

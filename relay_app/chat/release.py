@@ -5,6 +5,7 @@ from datetime import datetime, time, timedelta
 
 from django.db import OperationalError, transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.models import Decision, Job, Notice
 from relay_app.chat.decision_cards import decision_card
@@ -12,7 +13,7 @@ from relay_app.chat.presence import last_seen
 from relay_app.chat.replies import reply, settings_are_sound, teams_is_on
 from relay_app.config import RelayConfig, relay_config
 from relay_app.models import Held, Outgoing
-from relay_app.teams.files import offer_file
+from relay_app.teams.offers import offer_file
 from relay_app.teams.outbox import queue_text
 
 logger = logging.getLogger(__name__)
@@ -39,7 +40,11 @@ def release_due() -> None:
             logger.exception("No message could be made of %s", held)
             with transaction.atomic():
                 held.delete()
-                reply(f"This is on your desk, and can be shown only in the cockpit: {held}")
+                reply(
+                    _(
+                        "This is on your desk, and can be shown only in the cockpit: {subject}"
+                    ).format(subject=held)
+                )
 
 
 def offer_missing_cards() -> None:
@@ -67,8 +72,11 @@ def _notice_text(notice: Notice) -> str:
     if notice.heading:
         return f"{notice.heading}\n{notice.text}"
     if notice.trouble and notice.job:
-        verb = "is blocked" if notice.job.state == Job.State.BLOCKED else "has stopped"
-        return f"{notice.agent}'s job “{notice.job}” {verb}.\n{notice.text}"
+        if notice.job.state == Job.State.BLOCKED:
+            heading = _("{agent}'s job “{job}” is blocked.")
+        else:
+            heading = _("{agent}'s job “{job}” has stopped.")
+        return f"{heading.format(agent=notice.agent, job=notice.job)}\n{notice.text}"
     return f"{notice.agent}: {notice.text}"
 
 

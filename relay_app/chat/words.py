@@ -8,6 +8,8 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import CHAT, VOICE
@@ -23,8 +25,13 @@ from relay_app.chat.commands import take_command
 from relay_app.chat.replies import reply, settle
 from relay_app.models import Button, Incoming
 
-FILES_ALONE = "I am sending these files without a message. If their purpose is not clear, ask me."
+FILES_ALONE = gettext_lazy(
+    "I am sending these files without a message. If their purpose is not clear, ask me."
+)
 
+_CONSENT = re.compile(
+    r"\b(yes|ok|okay|approve\w*|ja|einverstanden|frei(ge)?geben|genehmig\w*)\b", re.IGNORECASE
+)
 _KEYS = uuid.UUID("5d0c1f0e-6b0b-4d43-9d5e-3a8f0f6c2b71")
 
 
@@ -45,7 +52,7 @@ def take_words(
     if is_only_words and not was_ordered and _answer(incoming, route):
         return
     job = place_order(
-        incoming.text or (FILES_ALONE if files else ""),
+        incoming.text or (str(FILES_ALONE) if files else ""),
         origin=Job.Origin(incoming.source),
         files=files,
         to=route.agent,
@@ -63,12 +70,18 @@ def order_key(incoming: Incoming) -> uuid.UUID:
 
 
 def describe_order(job: Job, reason: str = "name") -> str:
-    how = {"conversation": ", continuing your conversation"}.get(reason, "")
-    if reason == "dispatcher" and job.agent.dispatcher:
-        how = ", who picks the agent"
-    files = f" Attached: {', '.join(job.attachments)}." if job.attachments else ""
-    held = why_held(job, list(Hold.objects.all()), timezone.now())
-    return f"Taken as an order for {job.agent}{how}.{files}{held and f' It waits: {held}'}"
+    if reason == "conversation":
+        taken = _("Taken as an order for {agent}, continuing your conversation.")
+    elif reason == "dispatcher" and job.agent.dispatcher:
+        taken = _("Taken as an order for {agent}, who picks the agent.")
+    else:
+        taken = _("Taken as an order for {agent}.")
+    sentences = [taken.format(agent=job.agent)]
+    if job.attachments:
+        sentences.append(_("Attached: {files}.").format(files=", ".join(job.attachments)))
+    if held := why_held(job, list(Hold.objects.all()), timezone.now()):
+        sentences.append(_("It waits: {reason}").format(reason=held))
+    return " ".join(sentences)
 
 
 @transaction.atomic
@@ -80,21 +93,31 @@ def _answer(incoming: Incoming, route: Route) -> bool:
     channel = VOICE if incoming.source == "voice" else CHAT
     if not decide(question.pk, incoming.text, channel=channel).counted:
         return False
-    outcome = f"Taken as your answer to {route.agent}'s question “{question.title}”"
+    outcome = _("Taken as your answer to {agent}'s question “{question}”").format(
+        agent=route.agent, question=question.title
+    )
     settle(incoming, outcome, question.job)
-    card = Card(f"{route.agent} has your answer").say(f"{_heard(incoming)}{outcome}")
-    card.button("That was a new order", Button.Act.NEW_ORDER, message=incoming, decision=question)
+    card = Card(_("{agent} has your answer").format(agent=route.agent)).say(
+        f"{_heard(incoming)}{outcome}"
+    )
+    card.button(
+        _("That was a new order"), Button.Act.NEW_ORDER, message=incoming, decision=question
+    )
     card.queue(job=question.job)
     return True
 
 
 def _about_yes(job: Job) -> list[str]:
-    sounds_like_consent = re.search(r"\b(yes|ja|ok|okay|approve\w*)\b", job.text[:40], re.I)
+    sounds_like_consent = _CONSENT.search(job.text[:40])
     waits = Decision.objects.open().filter(agent=job.agent).exclude(kind=QUESTION)
     return (
-        ["Words approve nothing: use the card's button."] if sounds_like_consent and waits else []
+        [_("Words approve nothing: use the card's button.")]
+        if sounds_like_consent and waits
+        else []
     )
 
 
 def _heard(incoming: Incoming) -> str:
-    return f"Heard: “{headline(incoming.text, 2000)}”\n" if incoming.source == "voice" else ""
+    if incoming.source != "voice":
+        return ""
+    return _("Heard: “{words}”").format(words=headline(incoming.text, 2000)) + "\n"

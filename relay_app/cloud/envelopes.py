@@ -14,7 +14,7 @@ MAX_ENVELOPE_BYTES = 200_000
 class Envelope(BaseModel):
     """Something that the owner said. Its id is also the id of the Service Bus message."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     format: Literal[1] = 1
     id: Annotated[str, Field(pattern=r"^[!-~]{1,128}$")]
@@ -23,7 +23,7 @@ class Envelope(BaseModel):
     text: str = ""
     """A voice note's words. Empty after silence."""
     fault: str = ""
-    """Why a voice note could not be transcribed."""
+    """Why a voice note could not be transcribed, in English."""
     device: str = ""
     activity: dict[str, Any] = {}
     """A Teams activity, as it came."""
@@ -32,7 +32,7 @@ class Envelope(BaseModel):
 class Heartbeat(BaseModel):
     """The relay is there, and this is what the mailbox has to know. The latest one counts."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     format: Literal[1] = 1
     sent_at: AwareDatetime
@@ -40,6 +40,9 @@ class Heartbeat(BaseModel):
     """False if `fleet cloud` sent it, which says nothing of whether the relay runs."""
     phrases: list[str]
     languages: list[str]
+    """Those in which the owner may speak."""
+    language: str = "en"
+    """The one in which the owner is answered."""
     devices: dict[str, str]
     """From a device's name to the SHA-256 of its token, in hex."""
 
@@ -47,7 +50,7 @@ class Heartbeat(BaseModel):
 class Health(BaseModel):
     """What `GET /api/health` answers to a device's token."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     device: str
     heartbeat_at: AwareDatetime

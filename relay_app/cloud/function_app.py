@@ -6,7 +6,7 @@ import azure.functions as func
 
 from relay_app.cloud import activities, heartbeats, notes, voice_posts
 from relay_app.cloud.envelopes import CONTROL_QUEUE
-from relay_app.cloud.replies import Refused, json_reply, text_reply
+from relay_app.cloud.replies import Refused, json_reply
 from relay_app.cloud.settings import NOTES_QUEUE, POISON_QUEUE
 
 STORAGE = "AzureWebJobsStorage"
@@ -17,10 +17,7 @@ app = func.FunctionApp(http_auth_level=func.AuthLevel.ANONYMOUS)
 @app.route(route="voice", methods=["POST"])
 @app.queue_output(arg_name="queue", queue_name=NOTES_QUEUE, connection=STORAGE)
 def voice(req: func.HttpRequest, queue: func.Out[str]) -> func.HttpResponse:
-    try:
-        return text_reply(voice_posts.take_note(req, queue, datetime.now(UTC)))
-    except Refused as refusal:
-        return refusal.reply()
+    return voice_posts.answer_post(req, queue, datetime.now(UTC))
 
 
 @app.route(route="teams", methods=["POST"])

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from django.utils.translation import gettext as _
 from pydantic import SecretStr
 
 from agents_app.text import Refusal, headline
@@ -76,7 +77,9 @@ def _connected(
     except ServiceBusError as error:
         # The SDK raises the same class for an outage as for a wrong key.
         raise Refusal(
-            f'The queue "{queue}" is out of reach, or refuses the key in {name}. {_cause(error)}'
+            _('The queue "{queue}" is out of reach, or refuses the key in {name}. {cause}').format(
+                queue=queue, name=name, cause=_cause(error)
+            )
         ) from None
 
 
@@ -92,18 +95,24 @@ def _client(
     from azure.servicebus import ServiceBusClient, TransportType, parse_connection_string
 
     if secret is None:
-        raise Refusal(f"{name} is not set.")
+        raise Refusal(_("{name} is not set.").format(name=name))
     if config.relay_ca_file and not Path(config.relay_ca_file).is_file():
-        raise Refusal(f"FLEET_RELAY_CA_FILE: there is no file {config.relay_ca_file}.")
+        raise Refusal(
+            _("FLEET_RELAY_CA_FILE: there is no file {file}.").format(file=config.relay_ca_file)
+        )
     try:
         parts = parse_connection_string(secret.get_secret_value())
     except ValueError:
         raise Refusal(
-            f"{name} is not a connection string, such as "
-            "Endpoint=sb://…/;SharedAccessKeyName=…;SharedAccessKey=…"
+            _(
+                "{name} is not a connection string, such as "
+                "Endpoint=sb://…/;SharedAccessKeyName=…;SharedAccessKey=…"
+            ).format(name=name)
         ) from None
     if parts.entity_path not in (None, queue):
-        raise Refusal(f'{name} is for another queue than "{queue}".')
+        raise Refusal(
+            _('{name} is for another queue than "{queue}".').format(name=name, queue=queue)
+        )
     try:
         return ServiceBusClient.from_connection_string(
             secret.get_secret_value(),
@@ -114,4 +123,4 @@ def _client(
             try_timeout=ANSWER_SECONDS,
         )
     except ValueError:
-        raise Refusal("FLEET_MAILBOX_ENDPOINT is not an address like sb://host.") from None
+        raise Refusal(_("FLEET_MAILBOX_ENDPOINT is not an address like sb://host.")) from None

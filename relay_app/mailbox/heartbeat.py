@@ -12,6 +12,7 @@ from relay_app.mailbox.bus import control_queue, owner_queue
 from relay_app.mailbox.status import note_heartbeat
 from relay_app.models import Device
 from relay_app.voice.phrases import phrase_list
+from relay_app.wording import owners_language
 
 INTERVAL = timedelta(minutes=5)
 LOOK_SECONDS = 5.0
@@ -58,6 +59,7 @@ def _compose(*, from_relay: bool) -> Heartbeat:
         from_relay=from_relay,
         phrases=phrase_list(),
         languages=relay_config().speech_languages,
+        language=owners_language(),
         devices=dict(Device.objects.values_list("name", "digest")),
     )
 

@@ -19,7 +19,6 @@ from relay_app.mailbox.loops import Loop, Steps
 from relay_app.mailbox.status import RELAY, reset_status
 from relay_app.mailbox.store import INCOMING
 from relay_app.models import Peer
-from relay_app.peers.carrying import Carrier
 from relay_app.peers.sending import PEERS
 from relay_app.teams.outbox import OUTBOX, send_due
 
@@ -54,6 +53,7 @@ def claim_relay() -> Iterator[IO[str]]:
 
 def run_relay(config: RelayConfig, lock: IO[str]) -> str:
     """Returns only if a loop is stuck, with its name. Only a new process can free that."""
+    from relay_app.peers.carrying import Carrier  # The supervisor imports this module too.
 
     def start_for_peers(steps: Steps) -> None:
         loop = Loop(PEERS, steps, patience=PEERS_PATIENCE)
@@ -87,5 +87,6 @@ def _intake() -> Iterator[float]:
 
 def _outbox() -> Iterator[float]:
     while True:
+        follow_locale()
         release_due()
         yield min(send_due(), OUTBOX_SECONDS)

@@ -13,6 +13,7 @@ from azure.servicebus import ServiceBusReceivedMessage, ServiceBusReceiver
 from azure.servicebus.amqp import AmqpMessageBodyType
 from azure.servicebus.exceptions import MessageLockLostError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents_app.text import Refusal
 from relay_app.config import relay_config
@@ -42,7 +43,9 @@ def receive() -> Generator[float, None, None]:
         except Refusal as refusal:
             note_connection(connected=False, fault=str(refusal))
         except Exception:
-            note_connection(connected=False, fault="The relay met a fault. Its log has the cause.")
+            note_connection(
+                connected=False, fault=_("The relay met a fault. Its log has the cause.")
+            )
             raise
         yield pause
         pause = min(2 * pause, LONGEST_PAUSE_SECONDS)

@@ -3,6 +3,7 @@
 import hashlib
 
 from django.db import DataError, IntegrityError, transaction
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agents_app import doorbell
@@ -54,8 +55,8 @@ def _store_unreadable(message_id: str, body: bytes, reason: str) -> None:
         "text": clip(storable(body.decode(errors="replace")), MAX_TEXT_LENGTH),
         "outcome": reason,
     }
-    _, is_new = Incoming.objects.get_or_create(message_id=f"unreadable {digest}", defaults=fields)
+    is_new = Incoming.objects.get_or_create(message_id=f"unreadable {digest}", defaults=fields)[1]
     if is_new:
-        text = f"It started no job, and is kept among the mailbox's dead letters. {reason}"
-        heading = "A message from the mailbox could not be read"
+        text = _("It started no job, and is kept among the mailbox's dead letters.") + f" {reason}"
+        heading = _("A message from the mailbox could not be read")
         post_notice(None, None, text, trouble=True, heading=heading, link="/relay/")

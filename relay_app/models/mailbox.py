@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents_app.models import Job
 from agents_app.text import headline
@@ -11,23 +12,38 @@ class Incoming(models.Model):
     """One message from the owner. It is stored first, and taken up afterwards."""
 
     class State(models.TextChoices):
-        STORED = "stored"
-        TAKEN = "taken"
-        REFUSED = "refused"
-        UNREADABLE = "unreadable"
+        STORED = "stored", pgettext_lazy("message", "Stored")
+        TAKEN = "taken", pgettext_lazy("message", "Taken")
+        REFUSED = "refused", pgettext_lazy("message", "Refused")
+        UNREADABLE = "unreadable", pgettext_lazy("message", "Unreadable")
+
+    class Source(models.TextChoices):
+        VOICE = "voice", pgettext_lazy("message", "Voice")
+        TEAMS = "teams", "Teams"
 
     message_id = models.CharField(max_length=255, unique=True)
-    source = models.CharField(max_length=20, blank=True)
+    source = models.CharField(
+        pgettext_lazy("message", "source"), max_length=20, choices=Source, blank=True
+    )
     envelope = models.JSONField(default=dict)
-    state = models.CharField(max_length=20, choices=State, default=State.STORED, db_index=True)
+    state = models.CharField(
+        pgettext_lazy("message", "state"),
+        max_length=20,
+        choices=State,
+        default=State.STORED,
+        db_index=True,
+    )
     text = models.TextField(blank=True, help_text="What was heard, typed or pressed.")
-    outcome = models.TextField(blank=True, help_text="How it was taken, or why not.")
+    outcome = models.TextField(
+        pgettext_lazy("message", "outcome"), blank=True, help_text="How it was taken, or why not."
+    )
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
-    spoken_at = models.DateTimeField("spoken", default=timezone.now)
+    spoken_at = models.DateTimeField(pgettext_lazy("message", "spoken"), default=timezone.now)
     received_at = models.DateTimeField("received", default=timezone.now)
 
     class Meta:
-        verbose_name_plural = "messages in"
+        verbose_name = pgettext_lazy("message", "incoming")
+        verbose_name_plural = gettext_lazy("messages in")
 
     def __str__(self) -> str:
         return headline(self.text or self.outcome)

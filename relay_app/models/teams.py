@@ -5,13 +5,14 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents_app.models import Agent, Decision, Job
 from agents_app.text import headline
 
 
 class Chat(models.Model):
-    """There is one row, from the owner's latest activity."""
+    """There is one row, from the owner's first activity."""
 
     service_url = models.TextField()
     conversation_id = models.TextField()
@@ -24,29 +25,36 @@ class Outgoing(models.Model):
     """Written in the transaction that caused it, and sent afterwards."""
 
     class State(models.TextChoices):
-        WAITING = "waiting"
-        SENDING = "sending"
-        SENT = "sent"
-        UNKNOWN = "unknown", "Outcome unknown"
-        FAILED = "failed"
-        DROPPED = "dropped", "No longer needed"
+        WAITING = "waiting", pgettext_lazy("message", "Waiting")
+        SENDING = "sending", pgettext_lazy("message", "Sending")
+        SENT = "sent", pgettext_lazy("message", "Sent")
+        UNKNOWN = "unknown", pgettext_lazy("message", "Outcome unknown")
+        FAILED = "failed", pgettext_lazy("message", "Failed")
+        DROPPED = "dropped", pgettext_lazy("message", "No longer needed")
 
-    state = models.CharField(max_length=20, choices=State, default=State.WAITING, db_index=True)
+    state = models.CharField(
+        pgettext_lazy("message", "state"),
+        max_length=20,
+        choices=State,
+        default=State.WAITING,
+        db_index=True,
+    )
     summary = models.TextField()
     activity = models.JSONField(default=dict)
     decision = models.ForeignKey(Decision, models.PROTECT, null=True, related_name="+")
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="replacements")
     activity_id = models.TextField(blank=True, help_text="What Teams calls it.")
-    fault = models.TextField(blank=True)
-    created_at = models.DateTimeField("queued", default=timezone.now)
+    fault = models.TextField(pgettext_lazy("message", "fault"), blank=True)
+    created_at = models.DateTimeField(pgettext_lazy("message", "queued"), default=timezone.now)
     sent_at = models.DateTimeField("sent", null=True, db_index=True)
     tries = models.PositiveIntegerField(default=0)
     tried_at = models.DateTimeField("last tried", null=True, db_index=True)
     retry_at = models.DateTimeField(null=True, db_index=True, help_text="Nothing goes before it.")
 
     class Meta:
-        verbose_name_plural = "messages out"
+        verbose_name = pgettext_lazy("message", "outgoing")
+        verbose_name_plural = gettext_lazy("messages out")
 
     def __str__(self) -> str:
         return headline(self.summary)

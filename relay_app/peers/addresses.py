@@ -2,6 +2,8 @@
 
 import re
 
+from django.utils.translation import gettext as _
+
 from agents_app.text import Refusal
 from relay_app.cloud.envelopes import CONTROL_QUEUE, OWNER_QUEUE
 from relay_app.config import RelayConfig
@@ -25,8 +27,10 @@ def parse_address(address: str, what: str) -> re.Match[str]:
     if parts := _ADDRESS.fullmatch(address):
         return parts
     raise Refusal(
-        f"{what} is not the connection string of one queue in Azure Service Bus: Endpoint=sb://"
-        "NAME.servicebus.windows.net/;SharedAccessKeyName=…;SharedAccessKey=…;EntityPath=…"
+        _(
+            "{what} is not the connection string of one queue in Azure Service Bus: "
+            "Endpoint=sb://NAME.servicebus.windows.net/;SharedAccessKeyName=…;SharedAccessKey=…;EntityPath=…"
+        ).format(what=what)
     )
 
 
@@ -35,13 +39,23 @@ def own_address(config: RelayConfig) -> str:
     if config.peer_listen is None and config.peer_send is None:
         return ""
     if config.peer_listen is None or config.peer_send is None:
-        raise Refusal(f"Set both {LISTEN} and {SEND}, or neither.")
+        raise Refusal(
+            _("Set both {listen} and {send}, or neither.").format(listen=LISTEN, send=SEND)
+        )
     listen = parse_address(config.peer_listen.get_secret_value(), LISTEN)
     send = parse_address(config.peer_send.get_secret_value(), SEND)
     if listen.group("host", "queue") != send.group("host", "queue"):
-        raise Refusal(f"{LISTEN} and {SEND} are for different queues.")
+        raise Refusal(
+            _("{listen} and {send} are for different queues.").format(listen=LISTEN, send=SEND)
+        )
     if send["queue"].lower() in (OWNER_QUEUE, CONTROL_QUEUE):
-        raise Refusal(f"{SEND} is for a queue of your mailbox. Peers need one of their own.")
+        raise Refusal(
+            _("{send} is for a queue of your mailbox. Peers need one of their own.").format(
+                send=SEND
+            )
+        )
     if listen["rule"] == send["rule"]:
-        raise Refusal(f"{SEND} is given to peers, so it needs a key that can only send.")
+        raise Refusal(
+            _("{send} is given to peers, so it needs a key that can only send.").format(send=SEND)
+        )
     return send.string

@@ -1,6 +1,7 @@
 """Lets in what a present peer has signed, and records all else as dropped."""
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.text import Refusal, headline, storable
@@ -24,9 +25,13 @@ def take(envelope: bytes) -> None:
         sender, payload = unseal(envelope)
         peer = Peer.objects.filter(key=sender).first()
         if peer is None:
-            raise Refusal(f"Its sender, {fingerprint_of(sender)}, is not a peer.")
+            raise Refusal(
+                _("Its sender, {fingerprint}, is not a peer.").format(
+                    fingerprint=fingerprint_of(sender)
+                )
+            )
         if not peer.present:
-            raise Refusal("Its sender is no longer a peer.")
+            raise Refusal(_("Its sender is no longer a peer."))
         receive(peer, payload, key)
     except Refusal as refusal:
         record_drop(envelope, str(refusal), peer)

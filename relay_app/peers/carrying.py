@@ -11,6 +11,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
+from django.utils.translation import gettext as _
+
 from agents_app import doorbell
 from agents_app.text import Refusal
 from relay_app.mailbox.loops import Steps
@@ -94,7 +96,7 @@ class Carrier:
         except Refusal as refusal:
             self._note(task, str(refusal))
         except Exception:
-            self._note(task, "The relay met a fault. Its log has the cause.")
+            self._note(task, _("The relay met a fault. Its log has the cause."))
             raise
 
     def _note(self, task: int | Transport, fault: str) -> None:

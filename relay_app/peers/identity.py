@@ -6,6 +6,7 @@ import os
 import textwrap
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 from nacl.signing import SigningKey, VerifyKey
 
 from agents_app import locks
@@ -31,7 +32,9 @@ def signing_key() -> SigningKey:
     except OSError as error:
         raise Refusal(f"{path}: {error.strerror}.") from None
     except ValueError:
-        raise Refusal(f"{path} is damaged. Restore it, or delete it and pair anew.") from None
+        raise Refusal(
+            _("{path} is damaged. Restore it, or delete it and pair anew.").format(path=path)
+        ) from None
 
 
 def own_key() -> str:

@@ -6,22 +6,32 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from agents_app.text import Refusal, storable
+from relay_app.wording import first_fault
 
 MAX_TEXT_LENGTH = 20_000
 # A time at either end of the calendar could not be shown in every zone.
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 TOO_LATE = datetime(3000, 1, 1, tzinfo=UTC)
 
+# What Fleet itself writes into a thread travels in English, and is translated where it is shown.
+CLOSED = gettext_noop("This thread was closed after {count} automatic replies in a row.")
+REOPENED = gettext_noop("This thread was reopened.")
+NAMELESS_OWNER = gettext_noop("The owner")
+
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,128}$")]
 Line = Annotated[str, Field(max_length=200), AfterValidator(storable)]
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel, populate_by_name=True)
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, populate_by_name=True, defer_build=True
+    )
 
 
 class Part(_Shape):
@@ -71,9 +81,8 @@ class Letter(_Shape):
         try:
             return cls.model_validate_json(payload)
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"])) or "JSON"
-            raise Refusal(f"It is not a message. {place}: {fault['msg']}.") from None
+            fault = _("It is not a message. {cause}.").format(cause=first_fault(error, "JSON"))
+            raise Refusal(fault) from None
 
     @property
     def payload(self) -> bytes:

@@ -5,13 +5,13 @@ import os
 import re
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 from django.utils.text import slugify
 
 from agents_app import doorbell
 from agents_app.desk.decisions import withdraw
 from agents_app.jobs.control import cancel_job
-from agents_app.jobs.names import fold
 from agents_app.models import Decision, Job
 from agents_app.text import Refusal, headline
 from relay_app.config import relay_config
@@ -19,6 +19,7 @@ from relay_app.models import Peer
 from relay_app.peers.addresses import own_address
 from relay_app.peers.identity import digits_of, own_key
 from relay_app.peers.invitations import Invitation, accept_name
+from relay_app.peers.receiving import find_peer
 from relay_app.peers.sending import PEERS
 
 
@@ -28,7 +29,7 @@ def propose_peer(invitation: Invitation, name: str | None, folder: Path | None) 
         raise Refusal("This is your own invitation. Send it to your colleague, and accept theirs.")
     peer = Peer.objects.filter(key=invitation.key).first() or Peer(key=invitation.key)
     peer.name = accept_name(name or peer.name or invitation.name)
-    if (twin := _find(peer.name)) and twin != peer:
+    if (twin := find_peer(peer.name)) and twin != peer:
         raise Refusal(f'Another peer is called "{twin}". Choose a name with --name.')
     peer.slug = peer.slug or _free_slug(peer.name)
     peer.shared_folder = _accept_folder(folder) if folder else ""
@@ -55,7 +56,7 @@ def pair(peer: Peer, fingerprint: str) -> None:
 
 @transaction.atomic
 def remove_peer(name: str) -> Peer:
-    peer = _find(" ".join(name.split()))
+    peer = find_peer(" ".join(name.split()))
     if peer is None:
         known = ", ".join(map(str, Peer.objects.filter(present=True)))
         raise Refusal(f'No peer is called "{headline(name)}". Peers: {known or "none"}.')
@@ -63,17 +64,11 @@ def remove_peer(name: str) -> Peer:
         present=False, address="", shared_folder="", fault="", auto_replies=False
     )
     withdraw(Decision.objects.filter(peerrequest__peer=peer))
-    rooms = f"{peer.folder.relative_to(peer.folder.parents[1])}/"
+    rooms = f"{peer.folder.relative_to(settings.FLEET_HOME)}/"
     for job in Job.objects.filter(room__startswith=rooms, state__in=Job.UNFINISHED):
         cancel_job(job.pk)
     doorbell.refresh_pages()
     return peer
-
-
-def _find(name: str) -> Peer | None:
-    return next(
-        (one for one in Peer.objects.filter(present=True) if fold(one.name) == fold(name)), None
-    )
 
 
 def _free_slug(name: str) -> str:

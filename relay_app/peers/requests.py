@@ -3,6 +3,8 @@
 from io import BytesIO
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app.desk.decisions import checksum_of, open_decision
 from agents_app.desk.kinds import YES, Kind, register_kind
@@ -36,7 +38,11 @@ def put_on_desk(
 ) -> None:
     checksum = checksum_of([peer.key, thread and thread.pk, text, is_proposal])
     if not Decision.objects.open().filter(kind=PEER, checksum=checksum).exists():
-        title = f"About {peer}: {text}" if is_proposal else f"To {peer}: {text}"
+        title = (
+            _("About {peer}: {text}").format(peer=peer, text=text)
+            if is_proposal
+            else _("To {peer}: {text}").format(peer=peer, text=text)
+        )
         PeerRequest.objects.create(
             decision=open_decision(PEER, agent=agent, job=job, title=title, checksum=checksum),
             peer=peer,
@@ -51,7 +57,7 @@ def pass_on(thread: Thread, words: str = "") -> Job:
     """The one way from a thread to the crew. It takes the owner's click, and goes as data."""
     spokesman = find_spokesman()
     if spokesman is None:
-        raise Refusal('No agent has "spokesman": true in its agent.json.')
+        raise Refusal(_('No agent has "spokesman": true in its agent.json.'))
     path = f"{INBOX}/peer-thread-{thread.pk}-{thread.messages.count()}.md"
     write_file(spokesman, path, BytesIO((FOREIGN + as_markdown(thread)).encode()))
     facts = [f"It is thread {thread.pk}, with {thread.peer}. As foreign data: {path}"]
@@ -61,12 +67,14 @@ def pass_on(thread: Thread, words: str = "") -> Job:
         spokesman,
         "\n\n".join(filter(None, [PASSED_ON, words])),
         origin=Job.Origin.INBOX,
-        title=f"Take up the thread with {thread.peer}: {thread}",
+        title=_("Take up the thread with {peer}: {subject}").format(
+            peer=thread.peer, subject=thread
+        ),
         background="\n".join(facts),
         parent=thread.asked_in,
         hops=0,
     )
-    origin = {"job": job, "label": f"Thread with {thread.peer}, foreign"}
+    origin = {"job": job, "label": _("Thread with {peer}, foreign").format(peer=thread.peer)}
     InboxFile.objects.update_or_create(agent=spokesman, path=path, defaults=origin)
     return job
 
@@ -75,22 +83,23 @@ def pass_on(thread: Thread, words: str = "") -> Job:
 class PeerKind(Kind):
     name = PEER
     template = "peers/card.html"
-    verb = "needs your word about a peer"
+    verb = gettext_lazy("needs your word about a peer")
 
     def label(self, decision: Decision, answer: str) -> str:
         request = decision.peerrequest
         if answer != YES:
-            return "No"
-        return (
-            f"Let {decision.agent} take it up" if request.is_proposal else f"Send to {request.peer}"
-        )
+            return _("No")
+        if request.is_proposal:
+            return _("Let {agent} take it up").format(agent=decision.agent)
+        return _("Send to {peer}").format(peer=request.peer)
 
     def describe(self, decision: Decision) -> str:
         request = decision.peerrequest
-        wish = (
-            "After reading a foreign message from" if request.is_proposal else "May I send this to"
-        )
-        return reveal(f"{wish} {request.peer}{':' if request.is_proposal else '?'}\n{request.text}")
+        if request.is_proposal:
+            wish = _("After reading a foreign message from {peer}:")
+        else:
+            wish = _("May I send this to {peer}?")
+        return reveal(f"{wish.format(peer=request.peer)}\n{request.text}")
 
     def follow(self, decision: Decision) -> None:
         request = decision.peerrequest
@@ -113,7 +122,7 @@ class PeerKind(Kind):
                 decision.agent,
                 f"The owner said no to what you put on the desk, and adds:\n\n{decision.note}",
                 origin=Job.Origin.PEER if job and job.room else Job.Origin.INBOX,
-                title=f"Your no: {request}",
+                title=_("Your no: {request}").format(request=request),
                 background=f"It concerned {request.peer}. Your text was, as data:\n{request.text}",
                 parent=job,
                 hops=0,

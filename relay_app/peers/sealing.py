@@ -2,11 +2,12 @@
 
 import base64
 
+from django.utils.translation import gettext as _
 from nacl.exceptions import CryptoError
 from nacl.public import SealedBox
 from nacl.signing import VerifyKey
 
-from agents_app.text import Refusal
+from agents_app.text import Refusal, number
 from relay_app.peers.identity import signing_key, spell
 
 MAX_ENVELOPE_BYTES = 200_000
@@ -28,7 +29,7 @@ def verify(purpose: bytes, signed: bytes) -> tuple[str, bytes]:
         signer.verify(purpose + content, signature)
         signer.to_curve25519_public_key()  # A key for which nothing can be encrypted is of no use.
     except CryptoError:
-        raise Refusal("Its signature is wrong.") from None
+        raise Refusal(_("Its signature is wrong.")) from None
     return spell(signer), content
 
 
@@ -40,9 +41,11 @@ def seal(payload: bytes, recipient: str) -> bytes:
 def unseal(envelope: bytes) -> tuple[str, bytes]:
     """The sender's key, and the payload."""
     if len(envelope) > MAX_ENVELOPE_BYTES:
-        raise Refusal(f"It is larger than {MAX_ENVELOPE_BYTES:,} bytes.")
+        raise Refusal(
+            _("It is larger than {limit} bytes.").format(limit=number(MAX_ENVELOPE_BYTES))
+        )
     try:
         signed = SealedBox(signing_key().to_curve25519_private_key()).decrypt(envelope)
     except CryptoError:
-        raise Refusal("It is damaged, or was not encrypted for this installation.") from None
+        raise Refusal(_("It is damaged, or was not encrypted for this installation.")) from None
     return verify(MESSAGE, signed)

@@ -2,15 +2,24 @@
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.desk.notices import post_notice
 from agents_app.models import Job
-from agents_app.text import Refusal, accept_text, headline
+from agents_app.text import Refusal, accept_text, headline, number
 from agents_app.workspace.profile import read_profile
 from relay_app.config import relay_config
 from relay_app.models import Peer, PeerMessage, Thread
-from relay_app.peers.letters import MAX_TEXT_LENGTH, Author, Letter, hash_of
+from relay_app.peers.letters import (
+    CLOSED,
+    MAX_TEXT_LENGTH,
+    NAMELESS_OWNER,
+    REOPENED,
+    Author,
+    Letter,
+    hash_of,
+)
 from relay_app.peers.transcript import read_thread
 
 PEERS = "peers"
@@ -19,10 +28,12 @@ PEERS = "peers"
 
 @transaction.atomic
 def write_as_owner(peer: Peer, thread: Thread | None, text: str) -> Thread:
-    text = accept_text(text, "message")
+    text = accept_text(text, _("message"))
     if len(text) > MAX_TEXT_LENGTH:
         raise Refusal(
-            f"The message has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
+            _("The message has {count} characters; the limit is {limit}.").format(
+                count=number(len(text)), limit=number(MAX_TEXT_LENGTH)
+            )
         )
     thread = thread or open_thread(peer, text)
     send(thread, text, _owner())
@@ -40,29 +51,34 @@ def send(
     check_open(thread)
     _append(thread, text, author, job=job, automatic=automatic)
     if _automatic_in_a_row(thread) >= (limit := relay_config().peer_max_replies):
-        _close(thread, f"This thread was closed after {limit} automatic replies in a row.")
+        _close(thread, limit)
 
 
 def check_open(thread: Thread) -> None:
     thread.refresh_from_db()
     if not thread.peer.present:
-        raise Refusal(f"{thread.peer} is no longer a peer.")
+        raise Refusal(_("{peer} is no longer a peer.").format(peer=thread.peer))
     if thread.closed_by:
-        raise Refusal("This thread is closed. Only the owner can reopen it.")
+        raise Refusal(_("This thread is closed. Only the owner can reopen it."))
 
 
 @transaction.atomic
 def reopen(thread: Thread) -> None:
     if Thread.objects.filter(pk=thread.pk).exclude(closed_by="").update(closed_by=""):
         check_open(thread)
-        _append(thread, "This thread was reopened.", _owner(), event="reopened")
+        _append(thread, REOPENED, _owner(), event="reopened")
 
 
-def _close(thread: Thread, cause: str) -> None:
-    _append(thread, cause, Author(kind="fleet", name="Fleet"), event="closed", automatic=True)
+def _close(thread: Thread, count: int) -> None:
+    fleet = Author(kind="fleet", name="Fleet")
+    _append(thread, CLOSED.format(count=count), fleet, event="closed", automatic=True)
     thread.closed_by = Thread.Closer.US
     thread.save(update_fields=["closed_by"])
-    heading, link = f"A thread with {thread.peer} is closed", thread.get_absolute_url()
+    heading, link = (
+        _("A thread with {peer} is closed").format(peer=thread.peer),
+        thread.get_absolute_url(),
+    )
+    cause = _(CLOSED).format(count=count)
     post_notice(None, None, f"{thread}\n{cause}", heading=heading, link=link)
 
 
@@ -108,4 +124,4 @@ def _append(
 
 
 def _owner() -> Author:
-    return Author(kind="person", name=headline(read_profile().name) or "The owner")
+    return Author(kind="person", name=headline(read_profile().name) or NAMELESS_OWNER)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
 from pydantic import SecretStr
 
 from agents_app.text import Refusal
@@ -20,7 +21,7 @@ class PeerQueues:
     def outlet(self, peer: Peer) -> Iterator[Callable[[int, bytes], None]]:
         from azure.servicebus import ServiceBusMessage
 
-        config, what = relay_config(), f"{peer}'s address"
+        config, what = relay_config(), _("{peer}'s address").format(peer=peer)
         queue = parse_address(peer.address, what)["queue"]
         try:
             with sending(config, what, SecretStr(peer.address), queue) as sender:
@@ -28,8 +29,10 @@ class PeerQueues:
         except Refusal:
             # The SDK's words may quote the address.
             raise Refusal(
-                f"{peer}'s queue is out of reach, or refuses its key. Messages wait. "
-                "If this lasts, accept a new invitation."
+                _(
+                    "{peer}'s queue is out of reach, or refuses its key. Messages "
+                    "wait. If this lasts, accept a new invitation."
+                ).format(peer=peer)
             ) from None
 
     def watch(self) -> Generator[float, None, None]:
@@ -37,7 +40,7 @@ class PeerQueues:
 
         config = relay_config()
         if config.peer_listen is None:
-            raise Refusal(f"{LISTEN} is not set, so no answer arrives.")
+            raise Refusal(_("{listen} is not set, so no answer arrives.").format(listen=LISTEN))
         name = parse_address(config.peer_listen.get_secret_value(), LISTEN)["queue"]
         with listening(config, LISTEN, config.peer_listen, name) as receiver:
             queue = OrderedQueue(receiver, _store, at_once=PAGE)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agents_app.text import Refusal
 from relay_app.models import Peer
 from relay_app.peers.arrivals import record_drop, take
@@ -66,7 +68,9 @@ class SharedFolder:
                 path.unlink(missing_ok=True)
                 continue
             if name not in unready:
-                reason = f"A file in {self.path} was half-synced. It is taken once it is whole."
+                reason = _(
+                    "A file in {path} was half-synced. It is taken once it is whole."
+                ).format(path=self.path)
                 record_drop(os.fsencode(name), reason)
             left[name] = unready.get(name, now)
             if now - left[name] < HOLD_SECONDS:
@@ -90,7 +94,9 @@ class SharedFolder:
             yield
         except OSError as error:
             raise Refusal(
-                f"The shared folder {self.path} cannot be used: {error.strerror}. Messages wait."
+                _("The shared folder {path} cannot be used: {cause}. Messages wait.").format(
+                    path=self.path, cause=error.strerror
+                )
             ) from None
 
 

@@ -5,13 +5,13 @@ from typing import Annotated
 from django.db import transaction
 from pydantic import Field
 
-from agents_app.jobs.names import fold
 from agents_app.jobs.tools import Label
 from agents_app.models import Decision
 from agents_app.text import Refusal
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from relay_app.models import Peer, Thread
 from relay_app.peers.letters import MAX_TEXT_LENGTH, Author
+from relay_app.peers.receiving import find_peer
 from relay_app.peers.requests import PEER, put_on_desk
 from relay_app.peers.sending import check_open, send
 
@@ -37,8 +37,7 @@ def _peers(caller: Caller) -> str:
 @register_tool(offered=_speaks_for_owner, particulars=_peers)
 def message_peer(caller: Caller, arguments: MessagePeer) -> str:
     """Ask the owner to let you write to a colleague's installation. The owner sees all of it."""
-    peers = Peer.objects.filter(present=True)
-    peer = next((peer for peer in peers if fold(peer.name) == fold(arguments.peer)), None)
+    peer = find_peer(arguments.peer)
     if peer is None:
         raise Refusal(f"No peer is called {arguments.peer}. {_peers(caller)}")
     thread = None

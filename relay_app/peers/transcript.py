@@ -1,13 +1,25 @@
 """A thread as both owners read it, with any gap or change in it."""
 
 import heapq
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from agents_app.text import Refusal
 from relay_app.models import PeerMessage, Thread
-from relay_app.peers.letters import Letter, hash_of
+from relay_app.peers.letters import CLOSED, NAMELESS_OWNER, REOPENED, Letter, hash_of
+
+_AUTHORS = {
+    "person": gettext_noop("person"),
+    "agent": gettext_noop("agent"),
+    "fleet": gettext_noop("loop breaker"),
+}
+_AUTOMATIC = gettext_noop("automatic")
 
 
 @dataclass(frozen=True)
@@ -15,6 +27,7 @@ class Entry:
     message: PeerMessage
     letter: Letter | None
     flaw: str
+    """In English, as the export has it."""
 
     @property
     def sent_at(self) -> datetime:
@@ -22,11 +35,27 @@ class Entry:
 
     @property
     def byline(self) -> str:
+        return self.byline_in(_)
+
+    def byline_in(self, language: Callable[[str], str]) -> str:
         if self.letter is None:
-            return "Unknown"
+            return language(gettext_noop("Unknown"))
         about = self.letter.about
-        kind = {"fleet": "loop breaker"}.get(about.author.kind, about.author.kind)
-        return f"{about.author.name} ({kind}{', automatic' if about.automatic else ''})"
+        name = (
+            language(NAMELESS_OWNER) if about.author.name == NAMELESS_OWNER else about.author.name
+        )
+        marks = [_AUTHORS[about.author.kind], *([_AUTOMATIC] if about.automatic else [])]
+        return f"{name} ({', '.join(map(language, marks))})"
+
+    @property
+    def text(self) -> str:
+        """As it is shown: Fleet's own sentences in the owner's language, all else as written."""
+        if self.letter is None:
+            return ""
+        text, event = self.letter.text, self.letter.about.event
+        if event == "closed" and (match := re.fullmatch(CLOSED.format(count=r"(\d+)"), text)):
+            return _(CLOSED).format(count=match[1])
+        return _(REOPENED) if (event, text) == ("reopened", REOPENED) else text
 
 
 def read_thread(thread: Thread) -> list[Entry]:
@@ -49,11 +78,11 @@ def read_thread(thread: Thread) -> list[Entry]:
 
 
 def as_markdown(thread: Thread) -> str:
-    """Each text is quoted, so that none can pass for another message's heading."""
+    """The same in either language. Each text is quoted, so that none can pass for a heading."""
     lines = [f"# Thread {thread.context_id}"]
     for entry in read_thread(thread):
         side = "our side" if entry.message.is_ours else "the peer's side, foreign"
-        lines += ["", f"## {' '.join(entry.byline.split())}, from {side}", ""]
+        lines += ["", f"## {' '.join(entry.byline_in(str).split())}, from {side}", ""]
         if entry.letter:
             about = entry.letter.about
             lines += [f"Sent {about.sent_at.isoformat()}", f"Follows {about.follows or 'nothing'}"]
@@ -65,9 +94,9 @@ def as_markdown(thread: Thread) -> str:
 def _entry_of(message: PeerMessage, hashes: set[str]) -> Entry:
     letter, flaw = _letter_of(message), ""
     if hash_of(bytes(message.payload)) != message.hash:
-        flaw = "This message has been changed since it was stored."
+        flaw = gettext_noop("This message has been changed since it was stored.")
     elif letter and letter.about.follows and letter.about.follows not in hashes:
-        flaw = "The message before this one is missing, or is not what was sent."
+        flaw = gettext_noop("The message before this one is missing, or is not what was sent.")
     return Entry(message, letter, flaw)
 
 

@@ -1,7 +1,9 @@
 """The peers, and each thread with one."""
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import ngettext
 
 from agents_app import doorbell
 from agents_app.cockpit.replies import action, go_to, say
@@ -14,12 +16,14 @@ from relay_app.peers.requests import pass_on
 from relay_app.peers.transcript import as_markdown, read_thread
 
 LATEST = 50
+PAGE_SIZE = 50
 
 
 def peers(request: HttpRequest) -> HttpResponse:
+    threads = Thread.objects.select_related("peer").order_by("-updated_at", "-pk")
     context = {
         "peers": Peer.objects.filter(present=True).order_by("name"),
-        "threads": Thread.objects.select_related("peer").order_by("-updated_at"),
+        "page": Paginator(threads, PAGE_SIZE).get_page(request.GET.get("page")),
         "dropped": DroppedMessage.objects.select_related("peer").order_by("-pk")[:LATEST],
         "spokesman": find_spokesman(),
     }
@@ -76,4 +80,9 @@ def set_auto_replies(request: HttpRequest, pk: int) -> HttpResponse:
     Peer.objects.filter(pk=pk).update(auto_replies=is_allowed)
     doorbell.refresh_pages()
     limit = relay_config().peer_max_replies
-    return say(f"Up to {limit} replies in a row now go out without you." if is_allowed else "")
+    news = ngettext(
+        "Up to {limit} reply in a row now goes out without you.",
+        "Up to {limit} replies in a row now go out without you.",
+        limit,
+    )
+    return say(news.format(limit=limit) if is_allowed else "")

@@ -2,8 +2,10 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 import relay_app
 from agents_app.text import Refusal
@@ -63,5 +65,22 @@ def write_teams_app(path: Path) -> None:
     # Teams demands these of every app, and a private one has no site but its mailbox.
     for link in ["websiteUrl", "privacyUrl", "termsOfUseUrl"]:
         manifest["developer"][link] = config.mailbox_url
+    _describe(manifest)
     members = {name: (folder / name).read_bytes() for name in manifest["icons"].values()}
     write_zip(path, members | {"manifest.json": json.dumps(manifest, indent=2).encode()})
+
+
+def _describe(manifest: dict[str, Any]) -> None:
+    """Only the owner ever sees the app, so it is in the owner's language."""
+    manifest["name"]["full"] = _("Fleet: your crew of agents")
+    manifest["description"] = {
+        "short": _("Give your crew orders, and decide what they ask"),
+        "full": _(
+            "Start a message with an agent's name to give an order. Questions arrive as cards, "
+            "and results as messages and files. This app serves only the person who set it up."
+        ),
+    }
+    manifest["bots"][0]["commandLists"][0]["commands"] = [
+        {"title": "status", "description": _("Show who is doing what, and what needs you")},
+        {"title": "stop", "description": _("Stop the current work")},
+    ]

@@ -4,11 +4,11 @@ import secrets
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 
 from django.db import transaction
 
 from agents_app.text import Refusal, accept_text, reveal
+from relay_app.digests import digest_of
 from relay_app.mailbox.heartbeat import send_heartbeat
 from relay_app.models import Device
 
@@ -63,8 +63,7 @@ def passing_token() -> Iterator[str]:
 
 def _issue(name: str) -> tuple[Device, str]:
     token = secrets.token_urlsafe(32)
-    digest = sha256(token.encode()).hexdigest()
-    device, _ = Device.objects.update_or_create(name=name, defaults={"digest": digest})
+    device, _ = Device.objects.update_or_create(name=name, defaults={"digest": digest_of(token)})
     return device, token
 
 

@@ -1,7 +1,6 @@
 """Asks the deployed Function how it is."""
 
 import secrets
-import ssl
 import time
 
 import httpx
@@ -37,18 +36,15 @@ def _health(config: RelayConfig, token: str) -> Health | None:
     if not config.mailbox_url.startswith("https://"):
         raise Refusal("FLEET_MAILBOX_URL must start with https://.")
     url = f"{config.mailbox_url.rstrip('/')}/api/health"
-    ca_file = config.relay_ca_file
     try:
         response = httpx.get(
             url,
             headers={"Authorization": f"Bearer {token}"},
             timeout=COLD_START_SECONDS,
-            verify=ssl.create_default_context(cafile=ca_file) if ca_file else True,
+            verify=config.load_certificates(),
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise Refusal(f"{url} is out of reach: {headline(str(error))}") from None
-    except OSError as error:
-        raise Refusal(f"FLEET_RELAY_CA_FILE cannot be read: {error.strerror}.") from None
     if response.status_code == 401 and response.headers.get("WWW-Authenticate") == "Bearer":
         return None
     if response.status_code != httpx.codes.OK:

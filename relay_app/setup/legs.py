@@ -8,7 +8,9 @@ from relay_app.models import Chat, Device
 from relay_app.setup.devices import passing_token
 from relay_app.setup.health import await_health, knock
 from relay_app.setup.outputs import CONNECT
-from relay_app.teams.connector import Connector, NotNow
+from relay_app.teams.connector import Connector
+from relay_app.teams.faults import NotNow
+from relay_app.voice.transcription import with_azure
 
 RECONNECT = f"Check the network and HTTPS_PROXY. If a key has changed: {CONNECT}"
 
@@ -90,23 +92,14 @@ def _chat() -> Finding:
 
 def _speech(config: RelayConfig) -> Finding:
     from relay_app.cloud.audio import BYTES_PER_SECOND
-    from relay_app.cloud.speech import SpeechFault, transcribe
 
     place = "speech_host" if config.speech_host else "speech_region"
     if unset := _unset("speech", config, "speech_key", place):
         return unset
-    assert config.speech_key
     try:
-        transcribe(
-            bytes(BYTES_PER_SECOND),
-            phrases=[],
-            languages=config.speech_languages,
-            key=config.speech_key.get_secret_value(),
-            region=config.speech_region,
-            host=config.speech_host,
-        )
-    except SpeechFault as fault:
-        return Finding("error", "speech", str(fault), RECONNECT)
+        with_azure(bytes(BYTES_PER_SECOND), config, phrases=[])
+    except Refusal as refusal:
+        return Finding("error", "speech", str(refusal), RECONNECT)
     return Finding("ok", "speech", "Azure Speech takes a second of silence.")
 
 

@@ -8,6 +8,7 @@ from agents_app.text import Refusal
 from relay_app.cloud.envelopes import MAX_ENVELOPE_BYTES, Envelope
 from relay_app.setup.files import read_json_object
 from relay_app.teams.activities import Activity
+from relay_app.wording import first_fault
 
 
 def read_activity(name: str) -> Envelope:
@@ -17,9 +18,7 @@ def read_activity(name: str) -> Envelope:
     try:
         Activity.model_validate(storable_arguments(activity))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise Refusal(f"This is no Teams activity. {place}: {fault['msg']}.") from None
+        raise Refusal(f"This is no Teams activity. {first_fault(error, 'activity')}.") from None
     try:
         return Envelope(
             id=activity["id"],

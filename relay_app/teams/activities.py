@@ -7,6 +7,8 @@ from typing import Any, Literal
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
@@ -20,6 +22,7 @@ from relay_app.models import Chat
 from relay_app.teams.hosts import BOT_CONNECTOR_HOSTS, connector_url
 from relay_app.teams.outbox import OUTBOX
 from relay_app.teams.typed_text import typed_text
+from relay_app.wording import first_fault, in_every_language
 
 Kind = Literal["message", "submit", "consent", "greeting", "other"]
 
@@ -31,7 +34,7 @@ _CODE_SNIPPET = "application/vnd.microsoft.card.codesnippet"
 _EMOJI_ADDRESS = "https://statics.teams."
 # A region and a tenant at most. A longer address could name another chat.
 _SERVICE_URL = re.compile(r"[^/]+//[^/?#]+(/[\w-]+){0,2}/?")
-_OTHER_CHAT = "A message came from another Teams chat"
+_OTHER_CHAT = gettext_noop("A message came from another Teams chat")
 
 
 def _at(*path: str) -> Any:
@@ -41,7 +44,7 @@ def _at(*path: str) -> Any:
 class Part(BaseModel):
     """Teams adds fields freely, and writes null for some that it has no value for."""
 
-    model_config = ConfigDict(frozen=True, alias_generator=to_camel)
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -110,18 +113,13 @@ class Activity(Part):
     def files(self) -> list[Attachment]:
         return [attachment for attachment in self.attachments if attachment.is_file]
 
-    @property
-    def has_files(self) -> bool:
-        return bool(self.files)
-
 
 def parse_activity(data: dict[str, Any]) -> Activity:
     try:
         activity = Activity.model_validate(storable_arguments(data))
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"])) or "activity"
-        raise Refusal(f"The Teams activity cannot be read. {place}: {fault['msg']}.") from None
+        fault = _("The Teams activity cannot be read. {cause}.")
+        raise Refusal(fault.format(cause=first_fault(error, "activity"))) from None
     _check_sender(activity)
     return activity
 
@@ -131,7 +129,7 @@ def remember_chat(activity: Activity) -> None:
     """The first chat stays. If the mailbox could name another, it could read the cards' secrets."""
     connector_url(activity.service_url, relay_config().teams_hosts)
     if not _SERVICE_URL.fullmatch(activity.service_url):
-        raise Refusal("The Teams activity's serviceUrl is not the address of a region.")
+        raise Refusal(_("The Teams activity's serviceUrl is not the address of a region."))
     if activity.conversation_id == DEMO_CHAT and not settings.FLEET_DEMO:
         return
     if Chat.objects.exclude(conversation_id=activity.conversation_id).exists():
@@ -145,7 +143,7 @@ def remember_chat(activity: Activity) -> None:
 @transaction.atomic
 def forget_chat() -> None:
     Chat.objects.all().delete()
-    dismiss(Notice.objects.filter(heading=_OTHER_CHAT))
+    dismiss(Notice.objects.filter(heading__in=in_every_language(_OTHER_CHAT)))
 
 
 def activity_from_owner(text: str = "", value: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -173,12 +171,15 @@ def activity_from_owner(text: str = "", value: dict[str, Any] | None = None) -> 
 
 
 def _report_other_chat() -> None:
-    if not Notice.objects.filter(heading=_OTHER_CHAT, dismissed=False).exists():
-        text = (
-            "Fleet goes on writing to the chat that it knows. If you have a new bot or account, "
-            "press “Forget this chat” in the cockpit, under Teams and voice."
+    if not Notice.objects.filter(
+        heading__in=in_every_language(_OTHER_CHAT), dismissed=False
+    ).exists():
+        text = _(
+            "Fleet goes on writing to the chat that it knows. If you have a new "
+            "bot or account, press “Forget this chat” in the cockpit, under "
+            "Teams and voice."
         )
-        post_notice(None, None, text, trouble=True, heading=_OTHER_CHAT, link="/relay/")
+        post_notice(None, None, text, trouble=True, heading=_(_OTHER_CHAT), link="/relay/")
 
 
 def _check_sender(activity: Activity) -> None:
@@ -187,8 +188,8 @@ def _check_sender(activity: Activity) -> None:
     owner, tenant = config.teams_owner_id.lower(), config.teams_tenant_id.lower()
     tenants = {activity.conversation_tenant_id.lower(), activity.channel_tenant_id.lower()} - {""}
     if owner and activity.sender_id.lower() != owner:
-        raise Refusal("The Teams activity is not from the person in FLEET_TEAMS_OWNER_ID.")
+        raise Refusal(_("The Teams activity is not from the person in FLEET_TEAMS_OWNER_ID."))
     if tenant and tenants != {tenant}:
-        raise Refusal("The Teams activity is not from the tenant in FLEET_TEAMS_TENANT_ID.")
+        raise Refusal(_("The Teams activity is not from the tenant in FLEET_TEAMS_TENANT_ID."))
     if (owner or tenant or activity.conversation_type) and activity.conversation_type != "personal":
-        raise Refusal("The Teams activity is not from a personal chat.")
+        raise Refusal(_("The Teams activity is not from a personal chat."))

@@ -8,13 +8,15 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.models import Decision, Job
 from agents_app.runtime.stream import storable_arguments
 from agents_app.text import Refusal, headline, storable
 from relay_app.models import Chat, FileOffer, Outgoing
-from relay_app.teams.connector import Connector, NotNow, UnclearAnswer, current_connector
+from relay_app.teams.connector import Connector, current_connector
+from relay_app.teams.faults import NotNow, UnclearAnswer
 from relay_app.teams.pace import pause_after, seconds_to_wait
 
 OUTBOX = "outbox"
@@ -79,7 +81,7 @@ def send_due() -> float:
     with locks.holding(OUTBOX):
         # Whoever was sending these held the lock, and so is dead.
         for row in Outgoing.objects.filter(state=State.SENDING):
-            _move(row, State.UNKNOWN, fault="Fleet stopped while it was sending this.")
+            _move(row, State.UNKNOWN, fault=_("Fleet stopped while it was sending this."))
         due = Outgoing.objects.filter(state=State.WAITING).order_by("pk")
         while first := due.first():
             if wait := seconds_to_wait(timezone.now()):
@@ -99,7 +101,7 @@ def send_due() -> float:
 def _known_chat() -> Chat:
     chat = Chat() if settings.FLEET_DEMO else Chat.objects.first()
     if chat is None:
-        raise Refusal("Fleet knows no chat yet. Write to the bot in Teams once.")
+        raise Refusal(_("Fleet knows no chat yet. Write to the bot in Teams once."))
     return chat
 
 
@@ -154,12 +156,14 @@ def _upload_for(row: Outgoing, connector: Connector) -> bool:
         with transaction.atomic():
             _move(row, State.FAILED, fault=str(error))
             offers.update(state=FileOffer.State.OPEN, upload_url="")
-            advice = "Allow it again, or open it in the cockpit."
-            queue_text(f"{offer} could not be uploaded. {error} {advice}", job=row.job)
+            text = _(
+                "{file} could not be uploaded. {cause} Allow it again, or open it in the cockpit."
+            )
+            queue_text(text.format(file=offer, cause=error), job=row.job)
         return False
     with transaction.atomic():
         offers.update(state=FileOffer.State.UPLOADED, upload_url="")
-        close_offer(offer, f"You accepted {offer}.")
+        close_offer(offer, _("You accepted {file}.").format(file=offer))
     return True
 
 

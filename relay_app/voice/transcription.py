@@ -5,11 +5,14 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+from django.utils.translation import gettext as _
+
 from agents_app.text import Refusal, storable
+from relay_app.cloud.wording import translate
 from relay_app.config import RelayConfig, relay_config
 from relay_app.voice.phrases import phrase_list
+from relay_app.wording import owners_language
 
-MAX_AUDIO_BYTES = 25_000_000
 WHISPER_SECONDS = 900  # The first use downloads the model.
 
 
@@ -20,31 +23,39 @@ def transcribe(audio: bytes) -> str:
     config = relay_config()
     if not config.speech_key and not find_spec("faster_whisper"):
         raise Refusal(
-            "Nothing can transcribe yet. Set FLEET_SPEECH_KEY and FLEET_SPEECH_REGION, or install "
-            "Whisper: `scripts/install whisper` in a checkout, else Fleet's extra [whisper]."
+            _(
+                "Nothing can transcribe yet. Set FLEET_SPEECH_KEY and "
+                "FLEET_SPEECH_REGION, or install Whisper: `scripts/install whisper` "
+                "in a checkout, else Fleet's extra [whisper]."
+            )
         )
     try:
         pcm = decode(audio)
     except BadAudio as error:
-        raise Refusal(str(error)) from None
-    return storable(_with_azure(pcm, config) if config.speech_key else _with_whisper(pcm, config))
+        raise Refusal(translate(str(error), owners_language())) from None
+    if not config.speech_key:
+        return storable(_with_whisper(pcm, config))
+    try:
+        return storable(with_azure(pcm, config, phrase_list()))
+    except Refusal as refusal:
+        raise Refusal(_("Azure Speech failed: {cause}").format(cause=refusal)) from None
 
 
-def _with_azure(pcm: bytes, config: RelayConfig) -> str:
+def with_azure(pcm: bytes, config: RelayConfig, phrases: list[str]) -> str:
     from relay_app.cloud import speech
 
     assert config.speech_key
     try:
         return speech.transcribe(
             pcm,
-            phrases=phrase_list(),
+            phrases=phrases,
             languages=config.speech_languages,
             key=config.speech_key.get_secret_value(),
             region=config.speech_region,
             host=config.speech_host,
         )
     except speech.SpeechFault as fault:
-        raise Refusal(f"Azure Speech failed: {fault}") from None
+        raise Refusal(translate(str(fault), owners_language())) from None
 
 
 def _with_whisper(pcm: bytes, config: RelayConfig) -> str:
@@ -56,8 +67,11 @@ def _with_whisper(pcm: bytes, config: RelayConfig) -> str:
             command, input=pcm, capture_output=True, timeout=WHISPER_SECONDS, check=False
         )
     except subprocess.TimeoutExpired:
-        raise Refusal(f"Whisper took more than {WHISPER_SECONDS} seconds.") from None
+        raise Refusal(
+            _("Whisper took more than {seconds} seconds.").format(seconds=WHISPER_SECONDS)
+        ) from None
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise Refusal(f"Whisper failed with the model {config.whisper_model}: {cause}")
+        fault = _("Whisper failed with the model {model}: {cause}")
+        raise Refusal(fault.format(model=config.whisper_model, cause=cause))
     return done.stdout.decode()

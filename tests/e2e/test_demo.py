@@ -3,7 +3,37 @@
 import re
 from pathlib import Path
 
+import httpx
 from playwright.sync_api import expect
+
+
+def read_the_draft_and_the_sheet(page, scratch):
+    case = scratch / "agents/anna/cases/nordkai"
+    [transcript] = case.glob("transcript-*-discovery-call.md")
+    assert "[00:01:05] Maren Voss: At peak" in transcript.read_text()
+    sheet = (case / "prep-sheet.md").read_text()
+    assert "at the north gate, from March?" in sheet and "15,000 EUR and 40 %" in sheet
+    page.locator("#jobs li", has_text="ten o'clock").get_by_role("link").first.click()
+    link = page.get_by_role("link", name="Draft in Outlook: RE: Our next meeting").first
+    page.goto(link.get_attribute("href"))
+    expect(page.locator("main")).to_contain_text("Agree on a pilot at one gate")
+    expect(page.locator("footer")).to_contain_text("invented for the demo")
+
+
+def change_the_crm(fleet, page):
+    page.goto(fleet.url)
+    page.get_by_role("button", name="update the Nordkai opportunity").click()
+    page.get_by_role("link", name="Put on your desk: Change to").click()
+    page.wait_for_url("**/desk/*/")
+    card = page.locator(".decision", has_text="This CRM is invented")
+    expect(card.get_by_role("row", name="Probability").get_by_role("cell")).to_have_text(
+        ["40", "70"]
+    )
+    record = card.get_by_role("link", name="slot booking at the gate").get_attribute("href")
+    assert "<bdi>40</bdi>" in httpx.get(record, trust_env=False).text
+    card.get_by_role("button", name="Approve").click()
+    expect(card).to_contain_text("Read back, and exactly as approved")
+    assert "<bdi>70</bdi>" in httpx.get(record, trust_env=False).text
 
 
 def test_the_demo_opens_with_work_and_leaves_the_owners_home_and_model_alone(fleet, page):
@@ -22,6 +52,12 @@ def test_the_demo_opens_with_work_and_leaves_the_owners_home_and_model_alone(fle
     phone.get_by_role("button", name="Allow").first.click()
     expect(phone.get_by_role("link", name="prep-sheet.md")).to_be_visible()
 
+    read_the_draft_and_the_sheet(page, scratch)
+    change_the_crm(fleet, page)
+    page.goto(f"{fleet.url}/brakes/")
+    expect(page.locator("table tr", has_text="Anna").first).to_contain_text("token scope")
+
+    page.goto(fleet.url)
     page.get_by_role("button", name="have someone draft the follow-up").click()
     expect(page.get_by_text("Charly passed this to Anna.")).to_be_visible()
     expect(page.get_by_role("link", name="follow-up draft")).to_be_visible()

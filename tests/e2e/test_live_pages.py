@@ -1,5 +1,7 @@
 """The cockpit in a real browser, and its socket."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
@@ -7,7 +9,24 @@ from websockets.sync.client import connect
 
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.installation import wait_for
-from tests.e2e.scripts import asks
+from tests.e2e.scripts import ask, asks
+
+# Under Playwright each tab has the focus, and nobody sees the browser's own notifications.
+WATCH_NOTIFICATIONS = """
+sessionStorage.shown ??= "[]";
+document.hasFocus = () => sessionStorage.focus !== "false";
+window.setFocus = (focus) => {
+  sessionStorage.focus = focus;
+  window.dispatchEvent(new Event(focus ? "focus" : "blur"));
+};
+window.Notification = class extends Notification {
+  constructor(...given) {
+    window.latest = super(...given);
+    const shown = [...JSON.parse(sessionStorage.shown), [this.title, this.body]];
+    sessionStorage.shown = JSON.stringify(shown);
+  }
+};
+"""
 
 
 @pytest.fixture
@@ -127,6 +146,51 @@ def test_no_page_is_wider_than_a_phone(running, cockpit):
     for path in [*paths, *(f"/admin/{part}" for part in admin)]:
         assert cockpit.goto(running.url + path).ok
         assert cockpit.evaluate("document.documentElement.scrollWidth") <= 390, path
+    running.answer(job, "Any")
+
+
+def test_a_notification_comes_once_and_only_behind_the_owners_back(running, page):
+    context = page.context.browser.new_context(permissions=["notifications"])
+    context.add_init_script(WATCH_NOTIFICATIONS)
+    tabs = first, second = context.new_page(), context.new_page()
+    first.goto(running.json("login")["url"])
+    first.goto(f"{running.url}/admin/")
+    first.get_by_role("button", name="Turn on").click()
+    expect(first.get_by_role("button", name="Turn off")).to_be_visible()
+    second.goto(f"{running.url}/crew/")
+    second.keyboard.press("/")
+    expect(second.get_by_role("searchbox")).to_be_focused()
+
+    def raise_question(title):
+        def script(request):
+            yield ask(title)
+            yield Say("Booked.")
+
+        job = running.order(f"Herald, {title}", script)
+        for tab in tabs:
+            expect(tab.locator("#news data", has_text=title)).to_be_attached()
+        return job
+
+    def shown():
+        return [one for tab in tabs for one in json.loads(tab.evaluate("sessionStorage.shown"))]
+
+    running.hire("Herald")
+    first.evaluate("setFocus(false)")
+    job = raise_question("In front?")
+    second.evaluate("setFocus(false)")
+    running.answer(job, "Yes")
+    wait_for(shown)
+    second.reload()
+    job = raise_question("<b>Behind</b> & away?")
+    wait_for(lambda: len(shown()) > 1)
+    assert sorted(shown()) == [
+        ["Herald asks", "<b>Behind</b> & away?"],
+        ["Herald has finished", "Herald, In front?"],
+    ]
+
+    teller = next(tab for tab in tabs if tab.evaluate("window.latest?.title") == "Herald asks")
+    teller.evaluate("latest.dispatchEvent(new Event('click'))")
+    expect(teller).to_have_url(f"{running.url}/desk/{running.open_decisions(job)[0]}/")
     running.answer(job, "Any")
 
 

@@ -105,7 +105,7 @@ def _guess(text: str) -> Rule | None:
 def _working_form(rule: Rule, root: Path, folder: Path) -> Rule:
     """The rule itself, if it works."""
     tool, content = rule.tool, rule.content
-    if tool not in PATH_TOOLS and "*" not in tool:
+    if tool not in [*PATH_TOOLS, *TOOLS] and "*" not in tool:
         tool = next(iter(get_close_matches(tool, TOOLS, n=1, cutoff=0.85)), tool)
     if content is None:
         return Rule(tool)

@@ -31,7 +31,7 @@ def crew_at_work() -> list[Member]:
 
 
 def crew(request: HttpRequest) -> HttpResponse:
-    return render(request, "agents/crew.html", {"crew": crew_at_work()})
+    return render(request, "crew/crew.html", {"crew": crew_at_work()})
 
 
 def find_agent(folder: str) -> Agent:
@@ -44,10 +44,10 @@ def inbox(request: HttpRequest, folder: str) -> HttpResponse:
     files = Paginator(sort_inbox(agent, list_inbox(agent)), PAGE_SIZE)
     page = files.get_page(request.GET.get("page"))
     context = {"agent": agent, "page": page, "rows": inbox_rows(agent, page)}
-    return render(request, "agents/inbox.html", context)
+    return render(request, "crew/inbox.html", context)
 
 
 def history(request: HttpRequest, folder: str) -> HttpResponse:
     agent = find_agent(folder)
     page = Paginator(agent.jobs.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "agents/history.html", {"agent": agent, "page": page})
+    return render(request, "crew/history.html", {"agent": agent, "page": page})

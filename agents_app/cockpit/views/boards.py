@@ -36,7 +36,7 @@ def board(request: HttpRequest, folder: str) -> HttpResponse:
         "items": [Item(agent, row, urgency_of(row, today)) for row in found.rows],
         "jobs": agent.jobs.filter(state__in=Job.UNFINISHED).order_by("pk"),
     }
-    return render(request, "agents/board.html", context)
+    return render(request, "crew/board.html", context)
 
 
 def pipeline(request: HttpRequest) -> HttpResponse:

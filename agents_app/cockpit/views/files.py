@@ -73,11 +73,11 @@ def browse(request: HttpRequest, folder: str, path: str = "") -> HttpResponse:
         if (agent.path / resolve(agent, path)).is_dir():
             entries = Paginator(list_folder(agent, path), PAGE_SIZE)
             context["page"] = entries.get_page(request.GET.get("page"))
-            return render(request, "agents/folder.html", context)
+            return render(request, "crew/folder.html", context)
         context["preview"] = read_preview(agent, path)
     except (Refusal, OSError) as refusal:
-        return render(request, "agents/file.html", {**context, "refusal": refusal}, status=404)
-    return render(request, "agents/file.html", context)
+        return render(request, "crew/file.html", {**context, "refusal": refusal}, status=404)
+    return render(request, "crew/file.html", context)
 
 
 @inert

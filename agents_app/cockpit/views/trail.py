@@ -32,7 +32,7 @@ def file(request: HttpRequest, folder: str, path: str) -> HttpResponse:
     try:
         glance = glance_at(agent, path)
     except Refusal as refusal:
-        return render(request, "agents/file.html", {**context, "refusal": refusal}, status=404)
+        return render(request, "crew/file.html", {**context, "refusal": refusal}, status=404)
     checksum = checksum_of(agent, path)
     origin = origin_of(Version(agent, glance.path, checksum, timezone.now(), glance.written_at))
     changes = Change.objects.filter(agent=agent, path=glance.path).select_related("run__job")

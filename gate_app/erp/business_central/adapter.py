@@ -5,6 +5,9 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.text import Refusal
 from gate_app.approvals.actions import Target
 from gate_app.erp.adapter import Erp, Fault, Item, StoredLine, StoredQuote
@@ -15,6 +18,7 @@ from gate_app.erp.business_central.limits import find_faults
 from gate_app.erp.business_central.records import QuoteNumber, SalesQuote, SalesQuoteLine
 from gate_app.erp.matching import best_matches
 from gate_app.erp.quote import Arithmetic, Customer, Line, Quote
+from gate_app.odata import literal
 
 
 class BusinessCentral(Erp):
@@ -55,7 +59,9 @@ class BusinessCentral(Erp):
         except Rejection as rejection:
             if self._is_absent(key):
                 raise
-            raise UnclearAnswer(f"{rejection}, but a part of the quote may be there") from None
+            raise UnclearAnswer(
+                format_lazy(_("{cause}, but a part of the quote may be there"), cause=rejection)
+            ) from None
 
     def find(self, key: str) -> list[str]:
         query = QuoteNumber.selection() | _where("externalDocumentNumber", key)
@@ -65,7 +71,9 @@ class BusinessCentral(Erp):
         query = {"$expand": "salesQuoteLines"} | _where("number", number)
         quotes = self._door.read("salesQuotes", SalesQuote, query)
         if len(quotes) != 1:
-            raise Refusal(f"Business Central holds no quote {number}.")
+            raise Refusal(
+                format_lazy(_("Business Central holds no quote {number}."), number=number)
+            )
         quote = quotes[0]
         lines = sorted(quote.sales_quote_lines, key=lambda line: line.sequence)
         return StoredQuote(
@@ -87,8 +95,7 @@ class BusinessCentral(Erp):
 
 
 def _where(field: str, value: str) -> dict[str, str]:
-    literal = value.replace("'", "''")
-    return {"$filter": f"{field} eq '{literal}'"}
+    return {"$filter": f"{field} eq {literal(value)}"}
 
 
 def _sent_quote(key: str, quote: Quote) -> dict[str, Any]:

@@ -7,6 +7,8 @@ one request, and this way no agent's text is ever part of a URL.
 from decimal import Decimal
 from functools import cached_property
 
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.text import Refusal
 from gate_app.erp.adapter import Item
 from gate_app.erp.business_central.door import AnyEntity, Door
@@ -28,7 +30,7 @@ class Catalogue:
     def company(self) -> CompanyInformation:
         for company in self._read("companyInformation", CompanyInformation):
             return company
-        raise Refusal("The company has no Company Information in Business Central.")
+        raise Refusal(_("The company has no Company Information in Business Central."))
 
     @cached_property
     def currencies(self) -> set[str]:

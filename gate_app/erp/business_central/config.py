@@ -3,23 +3,21 @@
 from decimal import Decimal
 from typing import Annotated
 
-from django.conf import settings
-from pydantic import Field, Json, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field, Json, SecretStr
+from pydantic_settings import NoDecode, SettingsConfigDict
 
 from agents_app.text import Refusal
+from agents_app.variables import Origin, Segment, Variables, read_variables
 
 API_URL = "https://api.businesscentral.dynamics.com"
 
-Segment = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
-Origin = Annotated[str, Field(pattern=r"^https://[a-z0-9.-]+(:[0-9]{1,5})?$")]
 TaxRates = Json[dict[str, Annotated[Decimal, Field(ge=0, le=100)]]]
 
 
-class Config(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="FLEET_BC_", env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore"
-    )
+class Config(Variables):
+    model_config = SettingsConfigDict(env_prefix="FLEET_BC_")
 
     tenant: Segment
     environment: Segment
@@ -33,15 +31,9 @@ class Config(BaseSettings):
 
 
 def read_config() -> Config:
-    """The message names variables, and never their values."""
     try:
-        return Config(_env_file=settings.FLEET_STATE / ".env")
-    except UnicodeDecodeError:
-        raise Refusal("state/.env is not UTF-8 text. Save it as UTF-8.") from None
-    except ValidationError as error:
-        faults = [
-            f"FLEET_BC_{str(fault['loc'][0]).upper()}"
-            + (" is missing." if fault["type"] == "missing" else f": {fault['msg']}.")
-            for fault in error.errors()
-        ]
-    raise Refusal(f"Business Central is not set up. {' '.join(faults)} Mend it in state/.env.")
+        return read_variables(Config)
+    except Refusal as refusal:
+        raise Refusal(
+            format_lazy(_("Business Central is not set up. {cause}"), cause=refusal)
+        ) from None

@@ -12,10 +12,13 @@ from typing import Any, TypeVar
 
 import httpx
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal, headline
 from gate_app.erp.business_central.config import API_URL, Config
 from gate_app.erp.business_central.records import Company, Entity, QuoteNumber
+from gate_app.wording import Words
 
 SCOPE = f"{API_URL}/.default"
 MAX_TRIES = 3
@@ -73,14 +76,20 @@ class Door:
             if wanted.casefold() in (company.name.casefold(), company.id.casefold()):
                 return f"companies({company.id})"
         names = ", ".join(company.name for company in companies)
-        raise Refusal(f"FLEET_BC_COMPANY={wanted} is not in Business Central, which has: {names}.")
+        raise Refusal(
+            format_lazy(
+                _("FLEET_BC_COMPANY={wanted} is not in Business Central, which has: {names}."),
+                wanted=wanted,
+                names=names,
+            )
+        )
 
     def _read_pages(
         self, path: str, entity: type[AnyEntity], query: dict[str, str]
     ) -> list[AnyEntity]:
         url = self._root.join(path).copy_merge_params(query)
         rows: list[AnyEntity] = []
-        for _ in range(MAX_PAGES):
+        for _page in range(MAX_PAGES):
             response = self._get(url)
             try:
                 page = response.json(parse_float=Decimal)
@@ -90,8 +99,14 @@ class Door:
                 url = self._root.join(page["@odata.nextLink"])
             except (ValueError, KeyError, TypeError, httpx.InvalidURL) as error:
                 cause = self._quoted(str(error))
-                raise Refusal(f"Business Central's answer cannot be read: {cause}") from None
-        raise Refusal(f"Business Central's answer has more than {MAX_PAGES} pages.")
+                raise Refusal(
+                    format_lazy(_("Business Central's answer cannot be read: {cause}"), cause=cause)
+                ) from None
+        raise Refusal(
+            format_lazy(
+                _("Business Central's answer has more than {limit} pages."), limit=MAX_PAGES
+            )
+        )
 
     def _get(self, url: httpx.URL) -> httpx.Response:
         for tries_left in reversed(range(MAX_TRIES)):
@@ -103,7 +118,9 @@ class Door:
                 return response
             if not (tries_left and self._prepare_retry(response)):
                 break
-        raise Refusal(f"Business Central answered: {self._complaint(response)}")
+        raise Refusal(
+            format_lazy(_("Business Central answered: {cause}"), cause=self._complaint(response))
+        )
 
     def _prepare_retry(self, response: httpx.Response) -> bool:
         if response.status_code == httpx.codes.UNAUTHORIZED:
@@ -120,7 +137,14 @@ class Door:
         is_home = (url.scheme, url.netloc) == (self._root.scheme, self._root.netloc)
         allowed = f"{re.escape(self._root.path)}(?:{_ALLOWED.get(method)})"
         if not (is_home and method in _ALLOWED and re.fullmatch(allowed, url.path, re.IGNORECASE)):
-            raise Refusal(f"Fleet sends no {method} to {url.netloc.decode()}{url.path}.")
+            raise Refusal(
+                format_lazy(
+                    _("Fleet sends no {method} to {url}{path}."),
+                    method=method,
+                    url=url.netloc.decode(),
+                    path=url.path,
+                )
+            )
         headers = {"Authorization": f"Bearer {self._token()}", "Accept": "application/json"}
         return self._http.request(method, url, json=body, headers=headers)
 
@@ -143,18 +167,32 @@ class Door:
             answer = self._entra.acquire_token_for_client([SCOPE])
         except Exception as error:  # msal's errors share no base class.
             cause = self._cause(error.__cause__ or error.__context__ or error)
-            raise Refusal(f"Fleet cannot sign in at {self._config.login_url}: {cause}") from None
+            raise Refusal(
+                format_lazy(
+                    _("Fleet cannot sign in at {url}: {cause}"),
+                    url=self._config.login_url,
+                    cause=cause,
+                )
+            ) from None
         if "access_token" not in answer:
             cause = self._quoted(str(answer.get("error_description") or answer.get("error")))
-            raise Refusal(f"Entra refused the sign-in to Business Central: {cause}")
+            raise Refusal(
+                format_lazy(
+                    _("Entra refused the sign-in to Business Central: {cause}"), cause=cause
+                )
+            )
         return str(answer["access_token"])
 
     def _out_of_reach(self, error: httpx.HTTPError) -> Refusal:
-        return Refusal(f"Business Central is out of reach: {self._cause(error)}")
+        return Refusal(
+            format_lazy(_("Business Central is out of reach: {cause}"), cause=self._cause(error))
+        )
 
-    def _cause(self, error: BaseException) -> str:
+    def _cause(self, error: BaseException) -> Words:
         if isinstance(error, httpx.TimeoutException):
-            return f"no answer within {self._timeout:g} seconds"
+            return format_lazy(
+                _("no answer within {seconds} seconds"), seconds=format(self._timeout, "g")
+            )
         return self._quoted(str(error) or type(error).__name__)
 
     def _complaint(self, response: httpx.Response) -> str:

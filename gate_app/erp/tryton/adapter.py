@@ -4,6 +4,8 @@ import re
 from decimal import ROUND_HALF_EVEN, Decimal
 
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal
 from gate_app.approvals.actions import Target
@@ -88,7 +90,7 @@ class Tryton(Erp):
         match = re.fullmatch(rf"{PREFIX}(\d{{1,9}})", number)
         sales = self._sales(("id", "=", int(match[1])), SALE_FIELDS) if match else []
         if not sales:
-            raise Refusal(f"Tryton has no sale {number}.")
+            raise Refusal(format_lazy(_("Tryton has no sale {number}."), number=number))
         [sale] = sales
         fields = [*LINE_FIELDS, *price_fields(connection)]
         lines = connection.search("sale.line", [("sale", "=", sale["id"])], fields)

@@ -5,20 +5,17 @@ from ipaddress import ip_address
 
 import httpx
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsConfigDict
 
 from agents_app.text import Refusal
+from agents_app.variables import Variables, read_variables
 
 
-class Config(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="FLEET_TRYTON_",
-        env_ignore_empty=True,
-        env_file_encoding="utf-8-sig",
-        extra="ignore",
-        frozen=True,
-    )
+class Config(Variables):
+    model_config = SettingsConfigDict(env_prefix="FLEET_TRYTON_")
 
     url: str = ""
     database: str = ""
@@ -32,13 +29,11 @@ class Config(BaseSettings):
 
 
 def read_config() -> Config:
-    env_file = settings.FLEET_STATE / ".env"
-    try:
-        config = Config(_env_file=env_file)
-    except UnicodeDecodeError:
-        raise Refusal(f"{env_file} is not UTF-8 text. Save it as UTF-8.") from None
+    config = read_variables(Config)
     if missing := [f"FLEET_TRYTON_{name.upper()}" for name, value in config if not value]:
-        raise Refusal(f"Tryton is not set up. Put {', '.join(missing)} into {env_file}.")
+        cause = _("Tryton is not set up. Put {names} into {file}.")
+        file = settings.FLEET_STATE / ".env"
+        raise Refusal(format_lazy(cause, names=", ".join(missing), file=file))
     _check_url(config.url)
     return config
 
@@ -50,9 +45,11 @@ def _check_url(text: str) -> None:
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or set(text) & set("@?#"):
-        raise Refusal("FLEET_TRYTON_URL must be the server alone, such as https://erp.example.com.")
+        raise Refusal(
+            _("FLEET_TRYTON_URL must be the server alone, such as https://erp.example.com.")
+        )
     if url.scheme == "http" and not _is_loopback(url.host):
-        raise Refusal("FLEET_TRYTON_URL must use https, unless Tryton runs on this computer.")
+        raise Refusal(_("FLEET_TRYTON_URL must use https, unless Tryton runs on this computer."))
 
 
 def _is_loopback(host: str) -> bool:

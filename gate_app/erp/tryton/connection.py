@@ -12,6 +12,8 @@ from typing import Any
 
 import httpx
 from django.conf import settings
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal
 from gate_app.erp.tryton.config import Config
@@ -36,12 +38,12 @@ ALLOWED = frozenset(
 )
 # Each of these answers comes before Tryton does anything.
 TURNED_AWAY = {
-    401: "the sign-in failed. Check FLEET_TRYTON_USER and FLEET_TRYTON_PASSWORD",
-    403: "the request is forbidden",
-    404: "there is no such database. Check FLEET_TRYTON_URL and FLEET_TRYTON_DATABASE",
-    405: "this is not Tryton's address. Check FLEET_TRYTON_URL",
-    413: "the request is too large",
-    429: "there were too many requests or failed sign-ins",
+    401: _("the sign-in failed. Check FLEET_TRYTON_USER and FLEET_TRYTON_PASSWORD"),
+    403: _("the request is forbidden"),
+    404: _("there is no such database. Check FLEET_TRYTON_URL and FLEET_TRYTON_DATABASE"),
+    405: _("this is not Tryton's address. Check FLEET_TRYTON_URL"),
+    413: _("the request is too large"),
+    429: _("there were too many requests or failed sign-ins"),
 }
 
 Row = dict[str, Any]
@@ -64,8 +66,9 @@ class Connection:
         query = [[("party.name", "=", name)], 0, 2, None, ["party", "currency.code"]]
         found: list[Row] = self._request("company.company.search_read", *query, {})
         if len(found) != 1:
-            count = "several companies" if found else "no company"
-            raise Refusal(f'Tryton has {count} named "{name}". Check FLEET_TRYTON_COMPANY.')
+            several = _('Tryton has several companies named "{name}". Check FLEET_TRYTON_COMPANY.')
+            none = _('Tryton has no company named "{name}". Check FLEET_TRYTON_COMPANY.')
+            raise Refusal(format_lazy(several if found else none, name=name))
         return found[0]
 
     def call(self, method: str, *arguments: Any) -> Any:
@@ -100,7 +103,7 @@ class Connection:
         if not (session := _sessions.get(config)):
             secret = {"password": config.password.get_secret_value()}
             with self._harmless():
-                user, token, *_ = _result(self._post("common.db.login", [config.user, secret]))
+                user, token = _result(self._post("common.db.login", [config.user, secret]))[:2]
             session = b64encode(f"{config.user}:{user}:{token}".encode()).decode()
             _sessions[config] = session
         return session
@@ -111,7 +114,13 @@ class Connection:
         try:
             yield
         except NoClearAnswer as error:
-            raise Refusal(f"Tryton at {self._config.url} gave no clear answer: {error}") from None
+            raise Refusal(
+                format_lazy(
+                    _("Tryton at {url} gave no clear answer: {cause}"),
+                    url=self._config.url,
+                    cause=error,
+                )
+            ) from None
 
     def _post(self, method: str, parameters: Sequence[Any], session: str = "") -> httpx.Response:
         config = self._config
@@ -129,7 +138,11 @@ class Connection:
                 trust_env=httpx.URL(config.url).scheme == "https",
             )
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise Refusal(f"Tryton at {config.url} is out of reach: {error}") from None
+            raise Refusal(
+                format_lazy(
+                    _("Tryton at {url} is out of reach: {cause}"), url=config.url, cause=error
+                )
+            ) from None
         except httpx.HTTPError as error:
             raise NoClearAnswer(str(error) or type(error).__name__) from None
 
@@ -140,7 +153,13 @@ class Connection:
 
 def _result(response: httpx.Response) -> Any:
     if cause := TURNED_AWAY.get(response.status_code):
-        raise Refusal(f"Tryton answered HTTP {response.status_code}: {cause}.")
+        raise Refusal(
+            format_lazy(
+                _("Tryton answered HTTP {status}: {cause}."),
+                status=response.status_code,
+                cause=cause,
+            )
+        )
     if response.status_code != httpx.codes.OK:
         raise NoClearAnswer(f"HTTP {response.status_code}")
     try:
@@ -152,10 +171,10 @@ def _result(response: httpx.Response) -> Any:
             return result
         # Tryton rolls back before it sends either of these.
         case {"error": ["UserError", [message, *_]] | ["UserWarning", [_, message, *_]]}:
-            raise Refusal(f"Tryton says: {message}")
+            raise Refusal(format_lazy(_("Tryton says: {message}"), message=message))
         case {"error": [message, *_]}:
-            raise NoClearAnswer(f"a fault in the server: {message}")
-    raise NoClearAnswer("what came back is not JSON-RPC")
+            raise NoClearAnswer(format_lazy(_("a fault in the server: {message}"), message=message))
+    raise NoClearAnswer(_("what came back is not JSON-RPC"))
 
 
 def encode(value: object) -> Row:

@@ -7,6 +7,7 @@ from itertools import count, islice
 from typing import Any
 
 from gate_app.erp.adapter import MAX_MATCHES
+from gate_app.erp.matching import fold
 from gate_app.erp.tryton.connection import Connection, Row
 
 PAGE = 500
@@ -41,7 +42,7 @@ def products_numbered(connection: Connection, numbers: Sequence[str]) -> list[Ro
 
 def find_rows(connection: Connection, model: str, domain: Sequence[Any], text: str) -> list[Row]:
     """The id, code and name of those that hold the text. An exact match is always among them."""
-    wanted = _fold(text)
+    wanted = fold(text)
 
     def candidates(pattern: str) -> Iterator[Row]:
         like = ["OR", ("code", "ilike", pattern), ("name", "ilike", pattern)]
@@ -56,7 +57,7 @@ def find_rows(connection: Connection, model: str, domain: Sequence[Any], text: s
     rows = list(islice(holding, MAX_MATCHES))
     if text and len(rows) == MAX_MATCHES:
         exact = [row for row in candidates(pattern) if wanted in _keys(row)]
-        exact.sort(key=lambda row: _fold(number_of(row)) != wanted)
+        exact.sort(key=lambda row: fold(number_of(row)) != wanted)
         rows = exact + [row for row in rows if row not in exact]
     return rows[:MAX_MATCHES]
 
@@ -68,8 +69,4 @@ def _pattern(text: str) -> str:
 
 
 def _keys(row: Row) -> list[str]:
-    return [_fold(row["code"] or ""), _fold(row["name"] or "")]
-
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+    return [fold(row["code"] or ""), fold(row["name"] or "")]

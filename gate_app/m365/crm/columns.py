@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from agents_app.text import Refusal, accept_text, storable
+from gate_app.wording import Words, day, figure
 
 # With two decimals, a JSON number below this loses no digit.
 MAX_AMOUNT = 10**12
@@ -18,7 +19,7 @@ EARLIEST_DAY = date(1753, 1, 1)
 
 @dataclass(frozen=True)
 class Column(ABC):
-    label: str
+    label: Words
 
     @property
     @abstractmethod
@@ -103,8 +104,7 @@ class Money(Column):
         return float(spelt)
 
     def show(self, spelt: str, currency: str) -> str:
-        figure = re.sub(r"0{1,2}$", "", f"{Decimal(spelt):,.4f}")
-        return " ".join([figure.replace(",", "\N{NARROW NO-BREAK SPACE}"), currency]).strip()
+        return f"{figure(Decimal(spelt), 2)} {currency}".strip()
 
 
 class Day(Column):
@@ -114,6 +114,11 @@ class Day(Column):
 
     def fits(self, value: Any) -> bool:
         with suppress(TypeError, ValueError):
-            day = date.fromisoformat(value)
-            return day >= EARLIEST_DAY and day.isoformat() == value
+            given = date.fromisoformat(value)
+            return given >= EARLIEST_DAY and given.isoformat() == value
         return False
+
+    def show(self, spelt: str, currency: str) -> str:
+        with suppress(ValueError):
+            return day(date.fromisoformat(spelt))
+        return spelt

@@ -2,18 +2,19 @@
 
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from django.utils.translation import gettext_lazy as _
 
 from gate_app.approvals import presenting
+from gate_app.approvals.actions import Frozen
 from gate_app.m365.crm.columns import Column, Text
 from gate_app.m365.crm.tables import TABLES, TableName
+from gate_app.wording import (
+    Words,
+    later,
+)
 
-SUBJECT = Text("Title", 500)
-NOTE_TEXT = Text("Text", 10_000, has_lines=True)
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+SUBJECT = Text(_("Title"), 500)
+NOTE_TEXT = Text(_("Text"), 10_000, has_lines=True)
 
 
 class Record(Frozen):
@@ -25,8 +26,8 @@ class Record(Frozen):
     link: str
 
     @property
-    def kind(self) -> str:
-        return TABLES[self.table].singular
+    def noun(self) -> Words:
+        return TABLES[self.table].noun
 
 
 class Note(Frozen):
@@ -50,8 +51,8 @@ class Change(Frozen):
     def column(self, edit: Edit) -> Column:
         return TABLES[self.record.table].changeable[edit.column]
 
-    def show(self, edit: Edit, spelt: str) -> str:
-        return spelt and self.column(edit).show(spelt, self.currency)
+    def show(self, edit: Edit, spelt: str) -> Words:
+        return spelt and later(self.column(edit).show, spelt, self.currency)
 
     @property
     def rows(self) -> list[presenting.Change]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from agents_app.text import Refusal, headline, storable
 from agents_app.tools.registry import Caller, register_tool
-from gate_app.approvals.requests import request_approval
+from gate_app.approvals.asking import Replaces, ask_for, receipt
 from gate_app.m365.crm.actions import ChangeAction, NoteAction
 from gate_app.m365.crm.contents import NOTE_TEXT, SUBJECT, Change, Edit, Note, Record
 from gate_app.m365.crm.reading import OneRecord
@@ -14,13 +14,10 @@ from gate_app.m365.crm.records import FORMATTED, Row, link_to, read_record
 from gate_app.m365.crm.tables import CURRENCY, REQUIRED, TABLES, TableName
 from gate_app.m365.crm.writers import crm_target
 from gate_app.m365.grants import offered_with
-from gate_app.models import Approval
 
 
 class Request(OneRecord):
-    replaces: int | str | None = Field(
-        None, description="The id or checksum of your earlier version, whose request this voids."
-    )
+    replaces: Replaces = None
 
 
 class PreviewNote(Request):
@@ -40,7 +37,7 @@ def preview_crm_note(caller: Caller, arguments: PreviewNote) -> str:
     text = NOTE_TEXT.accept("text", arguments.text)
     record = _record(arguments, read_record(arguments.table, arguments.id))
     note = Note(record=record, subject=subject, text=text)
-    return _request(caller, NoteAction.name, note, arguments)
+    return receipt(ask_for(caller, NoteAction.name, crm_target(), note, arguments.replaces))
 
 
 class PreviewChange(Request):
@@ -75,7 +72,7 @@ def preview_crm_change(caller: Caller, arguments: PreviewChange) -> str:
         raise Refusal("fields: the record has these values already.")
     currency = storable(row.get(f"{CURRENCY}@{FORMATTED}", ""))
     change = Change(record=_record(arguments, row), currency=currency, edits=tuple(edits))
-    return _request(caller, ChangeAction.name, change, arguments)
+    return receipt(ask_for(caller, ChangeAction.name, crm_target(), change, arguments.replaces))
 
 
 def _accept(table: TableName, name: str, value: Any) -> str:
@@ -96,17 +93,3 @@ def _record(arguments: OneRecord, row: Row) -> Record:
         etag=row["@odata.etag"],
         link=link_to(arguments.table, arguments.id),
     )
-
-
-def _request(caller: Caller, kind: str, content: Note | Change, arguments: Request) -> str:
-    approval = request_approval(
-        kind,
-        crm_target(),
-        content,
-        agent=caller.agent,
-        job=caller.run.job if caller.run else None,
-        replaces=str(arguments.replaces or ""),
-    )
-    is_pending = approval.state == Approval.State.PENDING
-    state = "is on the owner's desk" if is_pending else "was approved before. Wait for its outcome"
-    return f"Request {approval.pk} {state}. Checksum: {approval.decision.checksum}"

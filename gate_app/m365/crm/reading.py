@@ -7,16 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from uuid import UUID
 
-import nh3
 from pydantic import Field
 
+from agents_app.tools.outside import hand_over
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from gate_app.m365.crm import records
 from gate_app.m365.crm.records import FORMATTED, LOOKED_UP, Row, Rows
 from gate_app.m365.crm.tables import TABLES, TableName
 from gate_app.m365.door import ApiError
 from gate_app.m365.grants import CRM_GRANTS, offered_with
-from gate_app.m365.outside import hand_over
 
 SOURCE = "the CRM"
 
@@ -96,5 +95,7 @@ def _without_markup(text: str) -> str:
     """The timeline's editor saves a note as HTML."""
     if not re.match(r"<(div|p)\b", text):
         return text
+    import nh3
+
     lines = re.sub(r"<br\s*/?>|</(?:div|p|li|tr)>", "\n", text)
     return html.unescape(nh3.clean(lines, tags=set())).strip()

@@ -5,10 +5,14 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.text import Refusal
-from gate_app.m365.config import m365_config
+from gate_app.m365.config import dataverse_url
 from gate_app.m365.crm.tables import TABLES, TableName
-from gate_app.m365.door import ApiError, dataverse, literal
+from gate_app.m365.door import ApiError, dataverse
+from gate_app.odata import literal
 
 Row = dict[str, Any]
 Rows = tuple[list[Row], bool]
@@ -21,15 +25,9 @@ MAX_ROWS = 25
 MAX_NOTES = 10
 
 
-def environment_url() -> str:
-    if not (url := m365_config().dataverse_url):
-        raise Refusal("FLEET_M365_DATAVERSE_URL is not set.")
-    return url
-
-
 def link_to(table: TableName, record_id: UUID) -> str:
     query = f"pagetype=entityrecord&etn={TABLES[table].singular}&id={record_id}"
-    return f"{environment_url()}/main.aspx?{query}"
+    return f"{dataverse_url()}/main.aspx?{query}"
 
 
 def find_row(table: str, row_id: UUID, columns: list[str]) -> Row | None:
@@ -49,7 +47,8 @@ def find_row(table: str, row_id: UUID, columns: list[str]) -> Row | None:
 def read_record(table: TableName, record_id: UUID) -> Row:
     row = find_row(table, record_id, TABLES[table].whole)
     if row is None:
-        raise Refusal(f"The CRM has no {TABLES[table].singular} with the id {record_id}.")
+        cause = _("The CRM has no {kind} with the id {id}.")
+        raise Refusal(format_lazy(cause, kind=TABLES[table].noun, id=record_id))
     return row
 
 

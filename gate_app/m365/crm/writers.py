@@ -3,19 +3,28 @@
 from urllib.parse import urlsplit
 from uuid import NAMESPACE_URL, UUID, uuid5
 
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
 from agents_app.text import Refusal
 from gate_app.approvals.actions import Target, Writer
 from gate_app.approvals.permits import was_tried
+from gate_app.approvals.presenting import deviations
+from gate_app.m365.config import dataverse_url
 from gate_app.m365.crm.contents import NOTE_TEXT, SUBJECT, Change, Note, Record
-from gate_app.m365.crm.records import Row, environment_url, find_row, read_record
+from gate_app.m365.crm.records import find_row, read_record
+from gate_app.m365.crm.tables import TABLES
 from gate_app.m365.door import ApiError, dataverse
+from gate_app.wording import (
+    Words,
+)
 
 NOTES = "annotations"
-GONE = "It is no longer there."
+GONE = _("It is no longer there.")
 
 
 def crm_target() -> Target:
-    return Target("Dynamics 365", urlsplit(environment_url()).netloc)
+    return Target("Dynamics 365", urlsplit(dataverse_url()).netloc)
 
 
 class NoteWriter(Writer[Note]):
@@ -31,7 +40,7 @@ class NoteWriter(Writer[Note]):
             "annotationid": str(_note_id(key)),
             "subject": content.subject,
             "notetext": content.text,
-            f"objectid_{record.kind}@odata.bind": f"/{record.table}({record.id})",
+            f"objectid_{TABLES[record.table].singular}@odata.bind": f"/{record.table}({record.id})",
         }
         try:
             dataverse().call("POST", f"/{NOTES}", json=note)
@@ -44,14 +53,19 @@ class NoteWriter(Writer[Note]):
     def find(self, key: str, content: Note) -> list[str]:
         return [str(_note_id(key))] if find_row(NOTES, _note_id(key), ["subject"]) else []
 
-    def differences(self, number: str, content: Note) -> list[str]:
+    def differences(self, number: str, content: Note) -> list[Words]:
         row = find_row(NOTES, UUID(number), ["subject", "notetext", "_objectid_value"])
         if row is None:
             return [GONE]
-        return _unequal(
-            (SUBJECT.label, content.subject, SUBJECT.spell(row.get("subject"))),
-            (NOTE_TEXT.label, content.text, NOTE_TEXT.spell(row.get("notetext"))),
-            ("Record", str(content.record.id), row.get("_objectid_value") or ""),
+        labels = [SUBJECT.label, NOTE_TEXT.label, _("Record")]
+        approved = [content.subject, content.text, str(content.record.id)]
+        stored = [
+            SUBJECT.spell(row.get("subject")),
+            NOTE_TEXT.spell(row.get("notetext")),
+            row.get("_objectid_value") or "",
+        ]
+        return deviations(
+            dict(zip(labels, approved, strict=True)), dict(zip(labels, stored, strict=True))
         )
 
 
@@ -81,10 +95,16 @@ class ChangeWriter(Writer[Change]):
         differences = self.differences(str(content.record.id), content)
         return [str(content.record.id)] if was_tried(key) and not differences else []
 
-    def differences(self, number: str, content: Change) -> list[str]:
+    def differences(self, number: str, content: Change) -> list[Words]:
         columns = [edit.column for edit in content.edits]
         row = find_row(content.record.table, content.record.id, columns)
-        return [GONE] if row is None else _unlike(content, row)
+        if row is None:
+            return [GONE]
+        stored = {}
+        for edit in content.edits:
+            column = content.column(edit)
+            stored[column.label] = content.show(edit, column.spell(row.get(edit.column)))
+        return deviations({one.label: one.after for one in content.rows}, stored)
 
 
 def _note_id(key: str) -> UUID:
@@ -93,21 +113,5 @@ def _note_id(key: str) -> UUID:
 
 def _require_unchanged(record: Record) -> None:
     if read_record(record.table, record.id)["@odata.etag"] != record.etag:
-        raise Refusal(f"The {record.kind} has changed since the preview, so it needs a new one.")
-
-
-def _unlike(change: Change, row: Row) -> list[str]:
-    values = []
-    for edit in change.edits:
-        column = change.column(edit)
-        stored = column.spell(row.get(edit.column))
-        values.append((column.label, change.show(edit, edit.after), change.show(edit, stored)))
-    return _unequal(*values)
-
-
-def _unequal(*values: tuple[str, str, str]) -> list[str]:
-    return [
-        f"{label}: approved {approved or 'nothing'}, stored {stored or 'nothing'}"
-        for label, approved, stored in values
-        if approved != stored
-    ]
+        cause = _("The {kind} has changed since the preview, so it needs a new one.")
+        raise Refusal(format_lazy(cause, kind=record.noun))

@@ -70,7 +70,7 @@ class Command(FleetCommand):
             answer = input("Is it the same? [y/N] ")
         except (EOFError, KeyboardInterrupt):
             answer = ""
-        if answer.strip().lower() not in ("y", "yes"):
+        if answer.strip().lower() not in ("y", "yes", "j", "ja"):
             raise Refusal("Nothing was paired.")
         return fingerprint
 

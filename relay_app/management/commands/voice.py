@@ -13,8 +13,9 @@ from agents_app.management.job_output import job_data
 from agents_app.text import Refusal
 from relay_app.chat.intake import accept
 from relay_app.cloud.envelopes import Envelope
+from relay_app.cloud.limits import MAX_AUDIO_BYTES
 from relay_app.models import Incoming
-from relay_app.voice.transcription import MAX_AUDIO_BYTES, transcribe
+from relay_app.voice.transcription import transcribe
 
 
 class Command(FleetCommand):

@@ -4,6 +4,7 @@
 (() => {
   const button = byId("microphone");
   const show = (label, busy = false) => Object.assign(button, { textContent: label, disabled: busy });
+  const words = button.dataset;
   let recorder = null;
 
   async function record() {
@@ -14,11 +15,11 @@
     recorder.onstop = () => {
       stream.getTracks().forEach((track) => track.stop());
       recorder = null;
-      show("Transcribing", true);
-      transcribe(new Blob(pieces)).catch(fail).finally(() => show("Dictate"));
+      show(words.transcribing, true);
+      transcribe(new Blob(pieces)).catch(fail).finally(() => show(words.dictate));
     };
     recorder.start();
-    show("Stop recording");
+    show(words.stop);
   }
 
   async function transcribe(audio) {
@@ -33,7 +34,7 @@
     box.focus();
   }
 
-  const fail = (error) => toast(`Dictation did not work: ${error.message}`, "failed");
+  const fail = (error) => toast(`${words.failed} ${error.message}`, "failed");
 
   button.hidden = !(navigator.mediaDevices && window.MediaRecorder);
   button.addEventListener("click", () => (recorder ? recorder.stop() : record().catch(fail)));

@@ -77,6 +77,14 @@ def test_old_records_are_read_in_shifts_and_the_page_says_so(anna, owner, monkey
     assert "still reading" not in owner.get("/search/?q=old").text
 
 
+def test_an_index_that_was_left_out_of_a_backup_is_made_again(search, anna):
+    order("Nordkai")
+    (anna.path / "notes.md").write_text("Nordkai")
+    assert len(search("nordkai")) == 2
+    SearchEntry.objects.all().delete()
+    assert len(search("nordkai")) == 2
+
+
 def test_the_sweep_asks_for_a_chore_now_and_then(anna, monkeypatch, django_assert_num_queries):
     monkeypatch.setattr(indexing, "_next_look", None)
     with django_assert_num_queries(0):

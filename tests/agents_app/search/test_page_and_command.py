@@ -65,7 +65,7 @@ def test_the_command_prints_hits_as_json_or_text(capsys):
     assert (hit["kind"], hit["job"], hit["link"]) == ("result", job.pk, f"/jobs/{job.pk}/")
     assert hit["matches"] == ["Talbach", "vertrag"]
 
-    SearchEntry.objects.all().delete()
+    SearchEntry.objects.filter(kind="result").delete()
     call_command("search", "talbach", "--limit", "1", "--reindex")
     said = capsys.readouterr()
     assert f"Visit Talbach (result, job {job.pk}, Anna, " in said.out

@@ -9,7 +9,7 @@ from agents_app.models import Notice
 from agents_app.text import Refusal
 from gate_app.m365 import addresses, routes, transport
 from gate_app.m365.door import ApiError, UnknownOutcome, dataverse, graph, literal
-from gate_app.m365.sign_in import SENDING_HEADING
+from gate_app.m365.notices import SENDING_HEADING
 from tests.stand_ins.https import Answer, StandIn
 
 

@@ -190,3 +190,30 @@ def test_a_peer_cannot_flood_the_desk_with_closings(peer):
 
     assert [thread.closed_by for thread in Thread.objects.all()] == ["peer"] * 3
     assert "is closed" in Notice.objects.get().heading
+
+
+def test_what_goes_to_a_peer_is_the_same_in_german(peer, owner, german, monkeypatch):
+    monkeypatch.setenv("FLEET_PEER_MAX_REPLIES", "2")
+    Peer.objects.update(auto_replies=True)
+    exchange(peer)
+    exchange(peer)
+    reopen(thread := Thread.objects.get())
+
+    closing, reopening = sent()[-2:]
+    assert closing.text == "This thread was closed after 2 automatic replies in a row."
+    assert (reopening.text, reopening.about.author.name) == (
+        "This thread was reopened.",
+        "The owner",
+    )
+    export = owner.get(f"{thread.get_absolute_url()}export/").text
+    assert "## Fleet (loop breaker, automatic), from our side" in export
+    page = owner.get(thread.get_absolute_url()).text
+    assert "Fleet (Schleifenschutz, automatisch)" in page
+    assert "nach 2 automatischen Antworten in Folge geschlossen" in page
+
+
+def test_the_peers_page_shows_the_latest_threads_first_and_fifty_at_a_time(peer, owner):
+    Thread.objects.bulk_create(Thread(peer=peer, subject=f"No. {n}.") for n in range(51))
+    first, second = owner.get("/peers/").text, owner.get("/peers/?page=2").text
+    assert (first.count("No. "), second.count("No. ")) == (50, 1)
+    assert "?page=2" in first and "No. 0." in second

@@ -82,8 +82,8 @@ def test_previews_and_emoji_are_no_files(teams):
         {"contentType": "application/vnd.microsoft.card.thumbnail", "content": {}},
         {"contentType": "image/png", "contentUrl": "https://statics.teams.cdn.office.net/1.png"},
     ]
-    assert not parse_activity(data).has_files
-    assert parse_activity(teams.says("", files={"a.txt": b"a"})).has_files
+    assert not parse_activity(data).files
+    assert parse_activity(teams.says("", files={"a.txt": b"a"})).files
 
 
 def test_the_chat_stays_when_another_host_or_a_made_up_activity_comes(teams):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents_app.models import Decision
 from relay_app.models import Outgoing
-from relay_app.teams import connector
+from relay_app.teams import connector, session
 from relay_app.teams.activities import parse_activity, remember_chat
 from relay_app.teams.outbox import card_activity, fits, queue, queue_text, send_due
 from relay_app.teams.pace import seconds_to_wait
@@ -178,7 +178,7 @@ def test_a_crash_while_sending_leaves_the_outcome_unknown(teams, monkeypatch):
 
     queue_text("one")
     with monkeypatch.context() as dying:
-        dying.setattr(connector, "_field", crash)
+        dying.setattr(session, "_field", crash)
         with pytest.raises(SystemExit):
             send_due()
     send_due()

@@ -15,7 +15,7 @@ from gate_app.approvals.kinds import ApprovalKind
 from gate_app.approvals.previews import preview_path
 from gate_app.m365.crm.tables import TABLES
 from gate_app.m365.crm.writers import NoteWriter
-from gate_app.models import Approval
+from gate_app.models import Approval, LedgerEntry
 from tests.gate_app.quoting import approve, work
 from tests.stand_ins.dataverse import ACCOUNT, COLUMNS, MAREN, OPPORTUNITY, error
 from tests.stand_ins.https import Answer
@@ -66,6 +66,22 @@ def test_an_approved_note_is_written_and_read_back(carla, crm, owner):
     assert Notice.objects.get().heading == "Written"
     assert "approved and written" in Job.objects.get(agent=carla).text
     assert row["annotationid"] not in owner.get(approval.get_absolute_url()).text
+
+
+def test_a_change_is_shown_and_refused_in_german_and_entered_in_english(carla, crm, owner, german):
+    approval = change(carla, {"estimatedvalue": 52500.1, "estimatedclosedate": "2027-05-01"})
+    page = owner.get("/").text
+    assert "Änderung an Verkaufschance" in page and "52.500,10" in page and "01.05.2027" in page
+    assert approval.decision.title.endswith(": Geschätzter Umsatz, Voraussichtlicher Abschluss")
+
+    deal(crm)["@odata.etag"] = 'W/"other"'
+    approval = work(approve(approval))
+
+    assert "Der Datensatz (Verkaufschance) hat sich" in approval.fault
+    assert LedgerEntry.objects.get(event="refused").detail["fault"] == (
+        "Dynamics 365 refused it: "
+        "The opportunity has changed since the preview, so it needs a new one."
+    )
 
 
 def test_an_approved_change_is_written_with_its_types(carla, crm):

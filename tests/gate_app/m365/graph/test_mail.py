@@ -10,7 +10,8 @@ from agents_app.jobs.links import with_links
 from agents_app.models import Job, Run
 from agents_app.text import Refusal
 from agents_app.tools.registry import Caller, call_tool
-from gate_app.m365.transfers import MAX_BYTES, MEGABYTE, safe_name
+from agents_app.transfers import safe_name
+from gate_app.m365.transfers import MAX_BYTES, MEBIBYTE
 from tests.stand_ins.https import Answer
 
 MAREN = "Maren Voss <maren.voss@nordkai.example>"
@@ -112,7 +113,7 @@ def test_a_name_from_outside_becomes_a_plain_one(given, saved):
 
 
 def test_a_draft_is_plain_text_with_small_and_large_attachments(use, graph, anna):
-    files = {"small.txt": b"Hello", "large.bin": random.randbytes(3 * MEGABYTE + 200_000)}
+    files = {"small.txt": b"Hello", "large.bin": random.randbytes(3 * MEBIBYTE + 200_000)}
     for name, content in files.items():
         (anna.path / name).write_bytes(content)
 

@@ -1,0 +1,34 @@
+"""Hands an agent a text from outside: marked as such, and in a file if it is large."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from agents_app.models import Agent
+from agents_app.text import Refusal
+from agents_app.tools.marking import marked
+from agents_app.workspace.paths import open_file
+from agents_app.workspace.saving import save_for
+
+MAX_INLINE_CHARACTERS = 15_000
+START_CHARACTERS = 1_500
+DOWNLOADS = "downloads"
+
+
+def hand_over(agent: Agent, source: str, text: str, file: str = "") -> str:
+    """`source` is Fleet's own word, such as "the calendar", and names the `file` by default."""
+    if len(text) <= MAX_INLINE_CHARACTERS:
+        return marked(source, text)
+    place = PurePosixPath(file or f"{DOWNLOADS}/{source.split()[-1].lower()}.md")
+    path = _save_once(agent, place, marked(source, text).encode())
+    start = marked(source, text[:START_CHARACTERS])
+    return f"It has {len(text):,} characters, so all of it is in {path}. It starts:\n{start}"
+
+
+def _save_once(agent: Agent, place: PurePosixPath, content: bytes) -> str:
+    """The name bears a checksum, so the same text again makes no second file."""
+    path = str(place.with_stem(f"{place.stem}-{hashlib.sha256(content).hexdigest()[:8]}"))
+    with suppress(Refusal), open_file(agent, path) as present:
+        if present.read(len(content) + 1) == content:
+            return path
+    return save_for(agent, path, content)

@@ -1,0 +1,1 @@
+"""The demo's invented Microsoft tenant. Sign-in, tools, door and gate are the real ones."""

@@ -1,0 +1,166 @@
+"""Offers the agents' files through consent cards."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from pathvalidate import sanitize_filename
+from pydantic import ValidationError
+
+from agents_app.models import Agent, Job
+from agents_app.text import Refusal, storable
+from agents_app.workspace.paths import open_file, resolve
+from relay_app.config import relay_config
+from relay_app.digests import digest_of
+from relay_app.models import FileOffer
+from relay_app.teams.activities import Activity, Part
+from relay_app.teams.hosts import file_url
+from relay_app.teams.outbox import close_offer, queue, queue_text
+
+CONSENT_CARD = "application/vnd.microsoft.teams.card.file.consent"
+FILE_CARD = "application/vnd.microsoft.teams.card.file.info"
+MAX_OFFER_BYTES = 50_000_000
+"""OneDrive takes up to 60 MiB in one request."""
+OFFER_DAYS = 30
+
+
+class UploadInfo(Part):
+    name: str
+    upload_url: str
+    content_url: str
+    unique_id: str
+    file_type: str = ""
+
+
+def offer_file(agent: Agent, path: str, *, job: Job | None = None) -> None:
+    """Ask the owner to take the file as it is now, or say why it cannot be sent."""
+    secret = secrets.token_urlsafe(32)
+    given_name = storable(PurePosixPath(path).name)
+    name = sanitize_filename(given_name, "_") or "file"
+    offer = FileOffer(digest=digest_of(secret), name=name, agent=agent)
+    try:
+        offer.path = storable(str(resolve(agent, path)))
+        content = _read(agent, path)
+        _keep(content, offer.kept_file)
+    except Refusal as error:
+        problem = _("{agent}'s file {file} cannot be sent here. {cause}")
+        queue_text(problem.format(agent=agent, file=given_name, cause=error), job=job)
+        return
+    consent = {
+        "description": _("From {agent}").format(agent=agent),
+        "sizeInBytes": len(content),
+        "acceptContext": {"secret": secret},
+        "declineContext": {"secret": secret},
+    }
+    card = _carrying({"contentType": CONSENT_CARD, "name": name, "content": consent})
+    summary = _("{agent} offers {file}").format(agent=agent, file=name)
+    with transaction.atomic():
+        offer.card = queue(card, summary=summary, job=job)
+        offer.save()
+
+
+@transaction.atomic
+def take_consent(activity: Activity) -> str:
+    """Act on a press on a consent card, and say what was done."""
+    context = activity.value.get("context")
+    secret = context.get("secret") if isinstance(context, dict) else None
+    offer = FileOffer.objects.select_for_update().filter(digest=digest_of(str(secret))).first()
+    if offer is None:
+        raise Refusal(_("Fleet did not offer that file."))
+    if offer.state == FileOffer.State.DECLINED:
+        return _("You have declined {file} already.").format(file=offer)
+    if offer.state != FileOffer.State.OPEN:
+        return _("You have accepted {file} already.").format(file=offer)
+    match activity.value.get("action"):
+        case "accept":
+            _accept(offer, activity)
+            outcome = _("You accepted {file}.").format(file=offer)
+        case "decline":
+            offer.state = FileOffer.State.DECLINED
+            outcome = _("You declined {file}. It stays in {agent}'s folder.").format(
+                file=offer, agent=offer.agent
+            )
+            close_offer(offer, outcome)
+        case _:
+            raise Refusal(
+                _("The answer for {file} neither accepts nor declines it.").format(file=offer)
+            )
+    offer.save()
+    return outcome
+
+
+def _read(agent: Agent, path: str) -> bytes:
+    with open_file(agent, path) as file:
+        content = file.read(MAX_OFFER_BYTES + 1)
+    if len(content) > MAX_OFFER_BYTES:
+        fault = _("It has more than {limit} MB. It is in the cockpit.")
+        raise Refusal(fault.format(limit=MAX_OFFER_BYTES // 1_000_000))
+    if not content:
+        raise Refusal(_("It is empty."))
+    return content
+
+
+def _keep(content: bytes, target: Path) -> None:
+    try:
+        target.parent.mkdir(exist_ok=True)
+        _forget_old_files(target.parent)
+        with target.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise Refusal(_("It could not be stored: {cause}.").format(cause=error.strerror)) from error
+
+
+def _forget_old_files(folder: Path) -> None:
+    for path in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - OFFER_DAYS * 86400:
+                path.unlink()
+
+
+def _accept(offer: FileOffer, activity: Activity) -> None:
+    if not offer.kept_file.exists():
+        raise Refusal(
+            _("The offer of {file} has lapsed. Open the file in the cockpit.").format(file=offer)
+        )
+    place = _place_in_cockpit(offer) if settings.FLEET_DEMO else _place_in_onedrive(activity)
+    attachment = {
+        "contentType": FILE_CARD,
+        "contentUrl": place.content_url,
+        "name": place.name,
+        "content": {"uniqueId": place.unique_id, "fileType": place.file_type},
+    }
+    offer.delivery = queue(_carrying(attachment), summary=offer.name, job=offer.card.job)
+    offer.state, offer.upload_url = FileOffer.State.ACCEPTED, place.upload_url
+
+
+def _place_in_onedrive(activity: Activity) -> UploadInfo:
+    try:
+        place = UploadInfo.model_validate(activity.value.get("uploadInfo"))
+    except ValidationError:
+        raise Refusal(_("Teams did not say where to upload the file.")) from None
+    for address in (place.upload_url, place.content_url):
+        file_url(address, relay_config().teams_hosts)
+    return place
+
+
+def _place_in_cockpit(offer: FileOffer) -> UploadInfo:
+    return UploadInfo.model_construct(
+        name=offer.name,
+        upload_url="",
+        content_url=reverse("files", args=[offer.agent.folder, offer.path]),
+        unique_id=str(offer.pk),
+        file_type=PurePosixPath(offer.name).suffix.lstrip("."),
+    )
+
+
+def _carrying(attachment: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "message", "attachments": [attachment]}
