@@ -5,9 +5,18 @@ import time
 from collections.abc import Generator, Iterator
 
 from agents_app.runtime.scripted import Call, Request, Say
-from agents_app.runtime.scripted.turns import Reply
+from agents_app.runtime.scripted.turns import ORDER_NOTE, Reply
 
 WORD_SECONDS = 0.02
+
+
+def note_on(request: Request) -> str:
+    """What Fleet says about the latest order, and all since. Fleet says it in English."""
+    return request.text.rpartition(ORDER_NOTE)[2]
+
+
+def is_outcome(request: Request) -> bool:
+    return "This is the outcome of your request" in note_on(request)
 
 
 def speak(text: str) -> Say:

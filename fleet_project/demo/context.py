@@ -6,8 +6,9 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
+from fleet_project.demo.day import steps_of_the_day
 from fleet_project.demo.phone import bubbles
-from fleet_project.demo.scripts import EXAMPLES
+from fleet_project.demo.scripts import further_orders
 
 TENANT_PAGES = "FLEET_DEMO_TENANT_PAGES"
 """The variable with the address at which the invented tenant shows its records."""
@@ -19,7 +20,8 @@ def demo(request: HttpRequest) -> dict[str, Any]:
     return {
         "demo": True,
         "demo_home": settings.FLEET_HOME,
-        "demo_orders": list(EXAMPLES),
+        "demo_day": steps_of_the_day,
+        "demo_examples": further_orders,
         "demo_chat": bubbles,
         "demo_tenant": os.getenv(TENANT_PAGES),
     }

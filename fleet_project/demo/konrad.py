@@ -2,11 +2,14 @@
 
 from urllib.parse import quote
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
 from agents_app.runtime.scripted import Call, Request, Steps
 from fleet_project.demo.acting import speak, write
 
 PATH = "cases/nordkai/concept-summary.md"
-CONCEPT = """\
+CONCEPT = gettext_noop("""\
 # Nordkai Logistik: slot booking at the gate
 
 ## Summary
@@ -32,17 +35,19 @@ We recommend a pilot at one gate, in which carriers book their own slots.
 
 - The warehouse system has a documented interface. *Nobody has seen the document.*
 - Nordkai names three carriers for the pilot.
-"""
+""")
 
 
 def make_handout(request: Request) -> Steps:
-    yield from write(request, PATH, CONCEPT)
-    outcome = yield [speak("Now as a Word file."), Call("mcp__fleet__make_docx", path=PATH)]
+    yield from write(request, PATH, _(CONCEPT))
+    outcome = yield [speak(_("Now as a Word file.")), Call("mcp__fleet__make_docx", path=PATH)]
     if not outcome.startswith("Saved as "):
-        yield speak(f"The concept is in [{PATH}]({PATH}), but there is no Word file: {outcome}")
+        words = _("The concept is in [{path}]({path}), but there is no Word file: {cause}")
+        yield speak(words.format(path=PATH, cause=outcome))
         return
     handout = outcome.splitlines()[0].removeprefix("Saved as ").removesuffix(".")
-    yield speak(
-        f"[The concept as a Word file]({quote(handout)}), made from [this text]({PATH}). "
+    words = _(
+        "[The concept as a Word file]({handout}), made from [this text]({path}). "
         "Three phases, if the interface is documented. Nobody has seen the document."
     )
+    yield speak(words.format(handout=quote(handout), path=PATH))

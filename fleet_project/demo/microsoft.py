@@ -6,10 +6,12 @@ from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.runtime.scripted import Call, Request, Script, Steps
 from agents_app.runtime.scripted.turns import Reply
-from fleet_project.demo.acting import read, speak
+from agents_app.text import number
+from fleet_project.demo.acting import is_outcome, read, speak
 
 NEEDED = ["calendar_events", "mail_search", "transcript_save", "crm_search"]
 PILOT_VALUE = 20145
@@ -21,19 +23,18 @@ def is_connected(request: Request) -> bool:
 
 def script_for(request: Request) -> Script | None:
     """The gate's outcome comes as a job of its own."""
-    is_outcome = request.order.startswith(("Your request", "The owner did"))
-    return report_outcome if is_outcome and request.folder.name == "anna" else None
+    return report_outcome if is_outcome(request) and request.folder.name == "anna" else None
 
 
 def research(request: Request) -> Generator[Reply, str, tuple[str, list[str]]]:
     """Returns the id of the customer's last mail, and what the mail and the CRM add."""
     today = timezone.localdate()
     tomorrow = yield [
-        speak("Let me see who is on at ten."),
+        speak(_("Let me see who is on at ten.")),
         _tool("calendar_events", first_day=str(today + timedelta(1))),
     ]
     guest = _first(r"Attendees: .*?<(.*?)>", tomorrow)
-    found = yield [speak("That is Nordkai Logistik."), _tool("mail_search", person=guest)]
+    found = yield [speak(_("That is Nordkai Logistik.")), _tool("mail_search", person=guest)]
     message = _first(r"Id: (\S+)", found)
     thread = yield _tool("mail_read", message=message)
     past = yield _tool("calendar_events", first_day=str(today - timedelta(14)), last_day=str(today))
@@ -44,8 +45,10 @@ def research(request: Request) -> Generator[Reply, str, tuple[str, list[str]]]:
     value = float(_first(r'"estimatedvalue": ([\d.]+)', deal))
     chance = _first(r'"closeprobability": (\d+)', deal)
     return message, [
-        f'Ms Voss wrote: "{last_mail}"',
-        f"The CRM has the opportunity at {value:,.0f} EUR and {chance} %.",
+        _('Ms Voss wrote: "{words}"').format(words=last_mail),
+        _("The CRM has the opportunity at {value} EUR and {chance} %.").format(
+            value=number(round(value)), chance=chance
+        ),
     ]
 
 
@@ -55,28 +58,32 @@ def draft_reply(message: str, text: str) -> Call:
 
 def update_opportunity(request: Request) -> Steps:
     if not (is_connected(request) and "mcp__fleet__preview_crm_change" in request.tools):
-        yield speak("My agent.json no longer grants me the tools for that.")
+        yield speak(_("My agent.json no longer grants me the tools for that."))
         return
     deal = yield from _read_opportunity()
     fields = {
         "estimatedvalue": PILOT_VALUE,
         "estimatedclosedate": str(timezone.localdate() + timedelta(21)),
         "closeprobability": 70,
-        "proposedsolution": "A pilot at the north gate, in which carriers book their own slots.",
+        "proposedsolution": _("A pilot at the north gate, in which carriers book their own slots."),
     }
     outcome = yield _tool("preview_crm_change", table="opportunities", id=_id(deal), fields=fields)
     if outcome.startswith("Request "):
         yield speak(
-            "The change is on your desk, with each field before and after. "
-            "The demo's invented CRM stays as it is until you approve it."
+            _(
+                "The change is on your desk, with each field before and after. "
+                "The demo's invented CRM stays as it is until you approve it."
+            )
         )
     else:
-        yield speak("I asked for no change: the CRM has these values already.")
+        yield speak(_("I asked for no change: the CRM has these values already."))
 
 
 def report_outcome(request: Request) -> Steps:
     is_written = request.order.startswith("Your request was approved and written")
-    yield speak("The CRM has the new values." if is_written else "Noted. The CRM is as it was.")
+    yield speak(
+        _("The CRM has the new values.") if is_written else _("Noted. The CRM is as it was.")
+    )
 
 
 def _read_opportunity() -> Generator[Reply, str, str]:

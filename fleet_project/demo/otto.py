@@ -2,49 +2,63 @@
 
 import re
 
-from agents_app.runtime.scripted import Call, Request, Script, Steps
-from fleet_project.demo.acting import read, speak
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
-RULE = "Always show travel as a line of its own, never inside a day rate."
+from agents_app.runtime.scripted import Call, Request, Script, Steps
+from fleet_project.demo.acting import is_outcome, note_on, read, speak
+from fleet_project.demo.orders import wordings
+
+RULE = gettext_noop("Always show travel as a line of its own, never inside a day rate.")
 HEADING = "## Limits\n\n"
-LINES = [
-    ("DAY", "Workshop: slot rules and the warehouse interface", 2, 1400, 0),
-    ("DAY", "Pilot at one gate: set-up, go-live and review", 12.5, 1400, 5),
-    ("TRAVEL", "Travel to the port", 4, 180, 0),
-]
 
 
 def script_for(request: Request) -> Script | None:
     """The gate's outcome comes as a job of its own."""
-    return report_outcome if request.order.startswith(("Your request", "The owner did")) else None
+    return report_outcome if is_outcome(request) else None
 
 
 def prepare_quote(request: Request) -> Steps:
-    yield [speak("Prices first."), Call("mcp__fleet__look_up_erp", what="items")]
+    yield [speak(_("Prices first.")), Call("mcp__fleet__look_up_erp", what="items")]
     fields = ["item", "description", "quantity", "unit_price", "discount"]
-    lines = [dict(zip(fields, line, strict=True)) for line in LINES]
+    rows = [
+        ("DAY", _("Workshop: slot rules and the warehouse interface"), 2, 1400, 0),
+        ("DAY", _("Pilot at one gate: set-up, go-live and review"), 12.5, 1400, 5),
+        ("TRAVEL", _("Travel to the port"), 4, 180, 0),
+    ]
+    lines = [dict(zip(fields, row, strict=True)) for row in rows]
     quote = {"customer": "Nordkai Logistik GmbH", "currency": "EUR", "lines": lines}
     yield Call("mcp__fleet__preview_quote", quote=quote)
     yield speak(
-        "The quote for Nordkai is on your desk: 14.5 days, not about fifteen. "
-        "The ERP has nothing until you approve it."
+        _(
+            "The quote for Nordkai is on your desk: 14.5 days, not about fifteen. "
+            "The ERP has nothing until you approve it."
+        )
     )
 
 
 def report_outcome(request: Request) -> Steps:
-    numbers = re.findall(r"Its number in .* is (\S+)", request.text)
-    yield speak(f"The ERP has it as {numbers[-1]}." if numbers else "Noted. Nothing was written.")
+    numbers = re.findall(r"Its number in .* is (\S+)", note_on(request))
+    yield speak(
+        _("The ERP has it as {number}.").format(number=numbers[-1])
+        if numbers
+        else _("Noted. Nothing was written.")
+    )
 
 
 def propose_rule(request: Request) -> Steps:
-    yield [speak("That belongs in my instructions."), read(request, "CLAUDE.md")]
+    yield [speak(_("That belongs in my instructions.")), read(request, "CLAUDE.md")]
     brief = (request.folder / "CLAUDE.md").read_text(encoding="utf-8")
-    if RULE in brief:
-        yield speak("My instructions say so already. Once is exactly enough.")
+    if any(rule in brief for rule in wordings(RULE)):
+        yield speak(_("My instructions say so already. Once is exactly enough."))
         return
     yield Call(
         "mcp__fleet__propose_instructions",
-        text=brief.replace(HEADING, f"{HEADING}{RULE}\n", 1),
-        reason="You want travel shown separately in every quote. One added line makes that last.",
+        text=brief.replace(HEADING, f"{HEADING}{_(RULE)}\n", 1),
+        reason=_(
+            "You want travel shown separately in every quote. One added line makes that last."
+        ),
     )
-    yield speak("I cannot change my own instructions, so 1 added line is on your desk as a diff.")
+    yield speak(
+        _("I cannot change my own instructions, so 1 added line is on your desk as a diff.")
+    )

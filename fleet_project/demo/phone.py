@@ -7,16 +7,17 @@ from typing import Any
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.cockpit.replies import action, say
 from agents_app.text import accept_text
+from fleet_project.demo.orders import MEETING
 from relay_app.cloud.envelopes import Envelope
 from relay_app.mailbox.store import store
 from relay_app.models import Incoming, Outgoing
 from relay_app.teams.activities import activity_from_owner
 
 LATEST = 40
-VOICE_NOTE = "Anna, prepare tomorrow's ten o'clock meeting."
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def send(request: HttpRequest) -> HttpResponse:
     activity = activity_from_owner(*_read_form(request))
     given = {"id": activity["id"], "spoken_at": timezone.now()}
     if "voice" in request.POST:
-        store(Envelope(source="voice", text=VOICE_NOTE, **given))
+        store(Envelope(source="voice", text=f"{_(MEETING)}.", **given))
     else:
         store(Envelope(source="teams", activity=activity, **given))
     return say()

@@ -8,18 +8,17 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from agents_app.runtime.scripted import Call, Request, Script, Steps
-from fleet_project.demo.acting import read, speak, write
+from fleet_project.demo.acting import note_on, read, speak, write
 
 FRIDAY = 4
 
 
 def script_for(request: Request) -> Script | None:
-    """By Fleet's note on the job, since the owner may have reworded the task."""
-    if "schedule “Morning brief”" in request.text:
-        return morning_brief
-    if "schedule “Weekly look at existing customers”" in request.text:
-        return look_at_customers
-    return follow_up if "You proposed this follow-up" in request.text else None
+    """By Fleet's note on the job, since name and task change with the language."""
+    note = note_on(request)
+    if "the task of the owner's schedule" in note:
+        return {"charly": morning_brief, "bea": look_at_customers}.get(request.folder.name)
+    return follow_up if "You proposed this follow-up" in note else None
 
 
 def morning_brief(request: Request) -> Steps:

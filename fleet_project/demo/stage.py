@@ -8,12 +8,18 @@ from pathlib import Path
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from agents_app.backups.making import make_backup
+from agents_app.backups.store import Occasion
 from agents_app.jobs.orders import place_order
+from agents_app.jobs.recovery import register_sweep
 from agents_app.models import Job
 from agents_app.runtime.scripted import ScriptedModel, play
 from agents_app.workspace.history import OWNER, commit_path
+from fleet_project.demo.budgets import stage_budget
 from fleet_project.demo.colleague import stage_colleague
+from fleet_project.demo.props import Props
 from fleet_project.demo.scripts import OPENING, perform
 from fleet_project.demo.tenant.joining import joined_tenant
 
@@ -26,7 +32,12 @@ def staged_demo() -> Iterator[None]:
     shutil.copytree(CASES, settings.FLEET_WORKSPACE, dirs_exist_ok=True)
     shutil.copytree(ERP_LISTS, settings.FLEET_HOME / "erp")
     _date_board(settings.FLEET_WORKSPACE / "anna/board.md")
+    stage_budget()
+    props = Props()
+    props.translate()
     commit_path(".", author=OWNER, message="Add the demo's invented customers")
+    register_sweep(props.follow_language)
+    make_backup(Occasion.DAILY)
     scratch_home = settings.FLEET_HOME / "user"
     scratch_home.mkdir()
     with ScriptedModel(play(perform)) as model, joined_tenant():
@@ -35,7 +46,7 @@ def staged_demo() -> Iterator[None]:
         lines = [f"{name}='{value}'\n" for name, value in variables.items()]
         (settings.FLEET_STATE / ".env").write_text("".join(lines))
         for order in OPENING:
-            place_order(order, origin=Job.Origin.COCKPIT)
+            place_order(_(order), origin=Job.Origin.COCKPIT)
         stage_colleague()
         yield
 

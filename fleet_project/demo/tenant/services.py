@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from email.message import Message
 from urllib.parse import parse_qsl
 
+from django.utils.translation import gettext
+
 from fleet_project.demo.tenant import contents
 from fleet_project.demo.tenant.contents import Row
 
@@ -36,8 +38,13 @@ class Tenant:
         self.url = url
         self.pages_url = pages_url
         self.drafts: dict[str, Row] = {}
-        self.opportunity = contents.opportunity() | _new_version()
+        self._changes = _new_version()
         self._token = secrets.token_urlsafe()
+
+    @property
+    def opportunity(self) -> Row:
+        """What nobody has changed is in the language of the moment."""
+        return contents.opportunity() | self._changes
 
     def answer(self, request: Request) -> Row | str:
         """JSON or text."""
@@ -72,7 +79,7 @@ class Tenant:
         return None
 
     def _tokens(self, scope: str) -> Row:
-        now, user = int(time.time()), contents.OWNER["emailAddress"]["address"]
+        now, user = int(time.time()), contents.ADDRESS
         claims = {"iss": f"{self.url}/{TENANT}/v2.0", "aud": CLIENT_ID, "sub": "you"}
         identity = {**claims, "preferred_username": user, "iat": now, "exp": now + 3600}
         return {
@@ -104,7 +111,7 @@ class Tenant:
         self.drafts[name] = {
             "id": name,
             "webLink": f"{self.pages_url}/{name}",
-            "subject": f"RE: {contents.SUBJECT}",
+            "subject": contents.reply_subject(),
             "toRecipients": [original["from"]],
             "comment": given["comment"],
             "key": given["message"]["singleValueExtendedProperties"][0]["value"],
@@ -124,8 +131,8 @@ class Tenant:
             case "PATCH", _ if is_deal:
                 if request.headers["If-Match"] != deal["@odata.etag"]:
                     raise Rejection(412, "The record has another version by now.")
-                deal.update(json.loads(request.body) | _new_version())
-                return deal
+                self._changes |= json.loads(request.body) | _new_version()
+                return self.opportunity
         return None
 
 
@@ -142,7 +149,7 @@ def _calendar(request: Request, path: list[str]) -> Row | str | None:
             start = contents.moment(-contents.CALL_DAYS_AGO, 14).isoformat()
             return {"value": [{"id": "1", "createdDateTime": start}] if name == "discovery" else []}
         case "GET", ["me", "onlineMeetings", "discovery", "transcripts", "1", "content"]:
-            return contents.TRANSCRIPT
+            return gettext(contents.TRANSCRIPT)
     return None
 
 

@@ -1,0 +1,51 @@
+"""Keeps the files that the demo shows in Fleet's language, phrase by phrase."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.conf import settings
+
+from agents_app.models import Agent
+from agents_app.workspace.history import OWNER, commit_path
+from agents_app.workspace.language import GERMAN, LOCALES
+
+PHRASES = Path(__file__).with_name("german.toml")
+
+
+class Props:
+    """Only the listed phrases change, so whatever the owner or an agent wrote there stays."""
+
+    def __init__(self) -> None:
+        self._are_german = False
+
+    def follow_language(self, crew: Sequence[Agent]) -> None:
+        workspace = settings.FLEET_WORKSPACE
+        for path in self.translate():
+            if path.is_relative_to(workspace):
+                name = str(path.relative_to(workspace))
+                commit_path(name, author=OWNER, message="Switch the demo's language")
+
+    def translate(self) -> list[Path]:
+        """Returns the files that changed."""
+        wants_german = LOCALES[GERMAN] == settings.LANGUAGE_CODE
+        if wants_german == self._are_german:
+            return []
+        self._are_german = wants_german
+        changed = []
+        for name, phrases in tomllib.loads(PHRASES.read_text(encoding="utf-8")).items():
+            swaps = phrases if wants_german else {new: old for old, new in phrases.items()}
+            if _reword(path := settings.FLEET_HOME / name, swaps):
+                changed.append(path)
+        return changed
+
+
+def _reword(path: Path, swaps: dict[str, str]) -> bool:
+    before = after = path.read_bytes() if path.is_file() else b""
+    for old, new in swaps.items():
+        after = after.replace(old.encode(), new.encode())
+    if after != before:
+        draft = settings.FLEET_STATE / "demo-prop"  # No reader may meet half a file.
+        draft.write_bytes(after)
+        draft.replace(path)
+    return after != before
