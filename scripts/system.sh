@@ -37,3 +37,18 @@ install_sandbox() {
   [ "$(uname)" = Linux ] || return 0
   { command -v bwrap && command -v socat; } >/dev/null || install_packages bubblewrap socat
 }
+
+# A C compiler, and the headers of .venv's Python. Only the tests need them, and only on Linux.
+install_compiler() {
+  [ "$(uname)" = Linux ] || return 0
+  local headers
+  headers=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
+  command -v cc >/dev/null && [ -f "$headers/Python.h" ] && return
+  if command -v apt-get >/dev/null; then
+    install_packages gcc libc6-dev python3-dev
+  elif command -v pacman >/dev/null; then
+    install_packages gcc
+  else
+    install_packages gcc python3-devel
+  fi
+}
