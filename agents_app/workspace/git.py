@@ -73,3 +73,17 @@ class Git:
         """Run a command that takes and prints NUL-separated names."""
         stdin = b"".join(os.fsencode(path) + b"\0" for path in given)
         return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def stage(self, files: set[str]) -> None:
+        """A tracked name that now stands for a folder, or lies behind a link, counts as deleted."""
+        present = {file for file in files if _is_recordable(self.root / file)}
+        if gone := files - present:
+            self.paths("update-index", "--force-remove", "-z", "--stdin", given=gone)
+        if present:
+            adding = ["--add", "--remove", "--replace"]
+            self.paths("update-index", *adding, "-z", "--stdin", given=present)
+
+
+def _is_recordable(file: Path) -> bool:
+    is_file = file.is_symlink() or (file.is_file() and os.access(file, os.R_OK))
+    return is_file and file.parent == file.parent.resolve()

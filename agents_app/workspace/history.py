@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from django.conf import settings
 from agents_app import locks
 from agents_app.text import clip, storable
 from agents_app.workspace.git import Git, GitError
+from agents_app.workspace.landing import files_left_behind, land_commit
 
 logger = logging.getLogger(__name__)
 
@@ -70,19 +70,20 @@ def commit_path(
         git.config = owners.config
         head = git.line("rev-parse", "--quiet", "--verify", "HEAD", ok=1)
         base = head or git.line("mktree")
-        staged = git.paths("diff-index", "-z", "--cached", "--name-only", base)
+        differing = git.paths("diff-index", "-z", "--cached", "--name-only", base)
+        staged = set(differing) - files_left_behind()
         git.run("read-tree", "--reset", "-i", base)
 
-        files = _files_to_record(git, path) - set(staged)
+        files = _files_to_record(git, path) - staged
         files = {file for file in files if not (leaving and file.startswith(f"{leaving}/"))}
-        _update_index(git, {file for file in files if not file.endswith(LOCAL_FILES)})
+        git.stage({file for file in files if not file.endswith(LOCAL_FILES)})
         listing = git.paths("diff-index", "-z", "--cached", "--name-status", base)
         changes = dict(zip(listing[1::2], listing[::2], strict=True))
         if not changes and not even_if_empty:
             return None
 
         commit_id = _commit_index(git, head, author, message)
-        _catch_up(owners, set(changes))
+        land_commit(owners, commit_id, head, set(changes))
     return Commit(
         commit_id, {storable(file): _VERBS.get(code, "changed") for file, code in changes.items()}
     )
@@ -124,21 +125,8 @@ def _walk(path: str) -> Iterator[str]:
                 yield from _walk(os.path.normpath(os.path.join(path, name)))
 
 
-def _update_index(git: Git, files: set[str]) -> None:
-    """A tracked name that now stands for a folder, or lies behind a link, counts as deleted."""
-    present = {file for file in files if _is_recordable(git.root / file)}
-    if gone := files - present:
-        git.paths("update-index", "--force-remove", "-z", "--stdin", given=gone)
-    git.paths("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=present)
-
-
-def _is_recordable(file: Path) -> bool:
-    is_file = file.is_symlink() or (file.is_file() and os.access(file, os.R_OK))
-    return is_file and file.parent == file.parent.resolve()
-
-
 def _commit_index(git: Git, head: str, author: str, message: str) -> str:
-    commit_id = git.line(
+    return git.line(
         "commit-tree",
         git.line("write-tree"),
         *(["-p", head] if head else []),
@@ -148,24 +136,3 @@ def _commit_index(git: Git, head: str, author: str, message: str) -> str:
         GIT_COMMITTER_NAME="Fleet",
         GIT_COMMITTER_EMAIL="fleet@localhost",
     )
-    # A git that was killed here would leave its lock, and no later commit could be made.
-    branch = git.line("symbolic-ref", "--quiet", "HEAD", ok=1)
-    for name in {"HEAD", branch or "HEAD"}:
-        _remove_stale_lock(git.root / ".git" / f"{name}.lock")
-    git.run("update-ref", "HEAD", commit_id, head)
-    return commit_id
-
-
-def _remove_stale_lock(lock: Path) -> None:
-    with suppress(FileNotFoundError):
-        if time.time() - lock.stat().st_mtime > 60:
-            lock.unlink()
-
-
-def _catch_up(owners: Git, files: set[str]) -> None:
-    """Bring the owner's index level with the new commit, waiting briefly if it is in use."""
-    for _ in range(20):
-        with suppress(GitError):
-            return _update_index(owners, files)
-        time.sleep(0.1)
-    return _update_index(owners, files)

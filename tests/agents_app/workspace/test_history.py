@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from agents_app.workspace.git import Git
 from agents_app.workspace.history import commit_path, read_diff
 from tests.git import git
 
@@ -84,3 +85,46 @@ def test_odd_names_links_and_swaps_are_recorded_as_they_are(workspace, anna, tmp
     }
     assert commit(anna) is None
     assert git(workspace, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("step", "lock"), [("update-ref", "refs/heads/main.lock"), ("update-index", "index.lock")]
+)
+def test_a_kill_while_a_commit_lands_holds_up_no_later_one(
+    workspace, anna, monkeypatch, step, lock
+):
+    run = Git.run
+
+    def run_until_killed(self, *arguments, **options):
+        if arguments[0] == step and "GIT_INDEX_FILE" not in self.environment:
+            (workspace / ".git" / lock).touch()
+            raise SystemExit
+        return run(self, *arguments, **options)
+
+    (anna.path / "notes.md").write_text("first")
+    with monkeypatch.context() as patch:
+        patch.setattr(Git, "run", run_until_killed)
+        with pytest.raises(SystemExit):
+            commit(anna)
+    (anna.path / "notes.md").write_text("second")
+
+    assert "anna/notes.md" in commit(anna).changes
+    assert git(workspace, "show", "HEAD:anna/notes.md") == "second"
+    assert git(workspace, "status", "--porcelain") == ""
+
+
+def test_an_index_that_the_owner_is_using_is_left_alone_and_brought_along_later(
+    workspace, anna, charly
+):
+    lock = workspace / ".git/index.lock"
+    lock.touch()
+    os.utime(lock, (1000, 1000))
+    for text in ["first", "second"]:
+        (anna.path / "notes.md").write_text(text)
+        assert "anna/notes.md" in commit(anna).changes
+    lock.unlink()
+
+    (anna.path / "notes.md").write_text("third")
+    commit(charly)
+    assert git(workspace, "status", "--porcelain") == "M anna/notes.md"
+    assert git(workspace, "diff", "--cached") == ""
