@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from agents_app.plug_ins import Registry
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -15,11 +17,11 @@ class Finding:
 
 Check = Callable[[], Iterable[Finding]]
 
-_checks: list[Check] = []
+_checks = Registry[Check]()
 
 
 def register_check(check: Check) -> Check:
-    _checks.append(check)
+    _checks.add(check)
     return check
 
 

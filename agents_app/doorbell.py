@@ -19,12 +19,29 @@ from django.db import transaction
 
 COCKPIT = "cockpit"
 RUNS = "runs"
+
 OVERVIEW = "overview"
+STORY = "story"
+DRAFT = "draft"
 
 
-def ring(bell: str, topic: str = "") -> None:
+def ring(bell: str, topic: str = "", *, job_id: int = 0) -> None:
     """Ring once the current transaction has been committed."""
-    transaction.on_commit(partial(_ring_now, _folder(bell), f"{topic}\n".encode()))
+    transaction.on_commit(partial(ring_now, bell, topic, job_id=job_id))
+
+
+def ring_now(bell: str, topic: str = "", *, job_id: int = 0) -> None:
+    """Given a job, it wakes only those who listen for that job."""
+    for path in _folder(bell).glob(f"*.{job_id}.fifo" if job_id else "*.fifo"):
+        try:
+            descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno == errno.ENXIO:  # Its listener was killed.
+                path.unlink(missing_ok=True)
+            continue
+        with suppress(BlockingIOError, BrokenPipeError):
+            os.write(descriptor, f"{topic}\n".encode())
+        os.close(descriptor)
 
 
 def refresh_pages() -> None:
@@ -33,14 +50,14 @@ def refresh_pages() -> None:
 
 
 class Listener:
-    def __init__(self, bell: str) -> None:
+    def __init__(self, bell: str, job_id: int = 0) -> None:
         folder = _folder(bell)
         folder.mkdir(parents=True, exist_ok=True)
         draft = folder / uuid.uuid4().hex
         os.mkfifo(draft, 0o600)
         # Holding the writing end too keeps the FIFO from reading as closed between rings.
         self.descriptor = os.open(draft, os.O_RDWR | os.O_NONBLOCK)
-        self.path = draft.rename(draft.with_suffix(".fifo"))
+        self.path = draft.rename(draft.with_suffix(f".{job_id}.fifo"))
 
     def take(self) -> set[str]:
         """The topics rung since the last call."""
@@ -69,8 +86,8 @@ class Listener:
 
 
 @contextmanager
-def listening(bell: str) -> Iterator[Listener]:
-    listener = Listener(bell)
+def listening(bell: str, job_id: int = 0) -> Iterator[Listener]:
+    listener = Listener(bell, job_id)
     try:
         yield listener
     finally:
@@ -80,16 +97,3 @@ def listening(bell: str) -> Iterator[Listener]:
 
 def _folder(bell: str) -> Path:
     return settings.FLEET_STATE / "run" / "bells" / bell
-
-
-def _ring_now(folder: Path, line: bytes) -> None:
-    for path in folder.glob("*.fifo"):
-        try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-        except OSError as error:
-            if error.errno == errno.ENXIO:  # Its listener was killed.
-                path.unlink(missing_ok=True)
-            continue
-        with suppress(BlockingIOError, BrokenPipeError):
-            os.write(descriptor, line)
-        os.close(descriptor)

@@ -5,9 +5,13 @@ import os
 from channels.routing import ProtocolTypeRouter
 from django.core.asgi import get_asgi_application
 
+from agents_app.plug_ins import load_plug_ins
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fleet_project.settings")
 pages = get_asgi_application()
 
 from agents_app.cockpit.live import live_socket  # noqa: E402  It needs the app registry.
+
+load_plug_ins()  # Before two threads can race to import them.
 
 application = ProtocolTypeRouter({"http": pages, "websocket": live_socket})

@@ -3,7 +3,6 @@
 import os
 import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
@@ -14,9 +13,10 @@ from fleet_project.config import find_home, read_config
 from fleet_project.home import create_state_folder
 
 PRODUCT_COMMANDS = [
-    *("up", "login", "order", "desk", "decide", "jobs", "cancel"),
-    *("agents", "pipeline", "adopt", "brakes", "drill", "gate"),
-    *("relay", "voice", "teams", "cloud", "peer", "m365", "mcp", "doctor"),
+    *("up", "login", "order", "desk", "decide", "jobs", "cancel", "search"),
+    *("agents", "pipeline", "budget", "insights", "adopt", "brakes", "drill", "gate"),
+    *("relay", "voice", "teams", "cloud", "peer", "m365", "mcp"),
+    *("backup", "restore", "service", "doctor"),
 ]
 OWNERS_VARIABLES = (
     *("FLEET_WORKSPACE", "FLEET_DATABASE_URL", "FLEET_ERP", "FLEET_BC_", "FLEET_TRYTON_"),
@@ -50,6 +50,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "fleet_project.settings"
     arguments = sys.argv[1:]
     if arguments in (["version"], ["--version"]):
+        from importlib.metadata import version
+
         print(version("fleet"))
     elif not arguments or "help" in arguments[:1] or {"-h", "--help"} & set(arguments):
         _run(find_home(), create=False)

@@ -11,6 +11,8 @@ from fleet_project.demo import phone
 for app in ["agents_app", "gate_app", "relay_app"]:
     import_module(f"{app}.admin")
 
+handler500 = "agents_app.cockpit.views.fleet.server_error"
+
 urlpatterns = [
     path("", include("agents_app.cockpit.urls")),
     path("", include("gate_app.urls")),

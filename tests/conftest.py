@@ -11,6 +11,12 @@ from agents_app.runtime.installation import provider_variables
 from agents_app.workspace.history import exclude_local_files, start_history
 
 
+@pytest.fixture(autouse=True)
+def english(settings):
+    """A process follows the owner's language, and would carry one test's into the next."""
+    settings.LANGUAGE_CODE = "en-gb"
+
+
 @pytest.fixture
 def workspace(db, settings, tmp_path, monkeypatch):
     """An empty workspace with a history, in a scratch home."""

@@ -15,7 +15,7 @@ from django_q.models import Task
 from agents_app.models import Event, Handoff, Job, Reading, SignInLink
 from agents_app.workspace.inbox import kept_file
 
-STEPS = (Event.Kind.CALL, Event.Kind.OUTPUT, Event.Kind.DRAFT)
+STEPS = (Event.Kind.CALL, Event.Kind.OUTPUT)
 BATCH_ROWS = 500
 PAUSE_SECONDS = 0.01
 """Between batches, so that a writer who waits gets its turn."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agents_app.backups.relocation import Relocation
+from agents_app.plug_ins import Registry
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,11 @@ class Part:
         """Fit rows and files to the new place, and ask the owner again where that is needed."""
 
 
-parts: list[Part] = []
+parts = Registry[Part]()
 
 AnyPart = TypeVar("AnyPart", bound=Part)
 
 
 def register_part(part: type[AnyPart]) -> type[AnyPart]:
-    parts.append(part())
+    parts.add(part())
     return part

@@ -1,7 +1,8 @@
 """The WebSocket that keeps pages live.
 
 A page says on opening which job it shows and the last event it has. From then on it gets each
-later event once, as HTML, and a nudge whenever anything else has changed.
+later event once, as HTML; the text that is being written, as JSON; and a nudge whenever anything
+else has changed.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from django.template.loader import render_to_string
 from agents_app import doorbell
 from agents_app.cockpit.middleware import is_owner
 from agents_app.cockpit.story import read_story
-from agents_app.jobs.events import job_topic
+from agents_app.jobs.drafts import read_draft
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,9 @@ LOOK_ANYWAY_SECONDS = 30
 
 class LiveConsumer(AsyncWebsocketConsumer):
     follower: asyncio.Task[None] | None = None
+    cursor = 0
+    draft: str | None = None
+    """What the page shows. After a reconnection that is not known."""
 
     async def connect(self) -> None:
         if self.scope["path"] == "/live/" and self._is_own_page() and is_owner(self.scope["user"]):
@@ -58,16 +62,28 @@ class LiveConsumer(AsyncWebsocketConsumer):
         return is_our_host and headers.get(b"origin") == f"http://{host}"
 
     async def _follow(self, job_id: int, cursor: int) -> None:
-        with doorbell.listening(doorbell.COCKPIT) as bell:
+        self.cursor = cursor
+        with doorbell.listening(doorbell.COCKPIT, job_id) as bell:
             topics: set[str] = set()
             while True:
-                if job_id and (not topics or job_topic(job_id) in topics):
-                    html, cursor = await sync_to_async(_render_news)(job_id, cursor)
-                    if html:
-                        await self.send(html)
+                if job_id:
+                    await self._send_story(job_id, has_news=not topics or doorbell.STORY in topics)
                 if not topics or doorbell.OVERVIEW in topics:
                     await self.send(NUDGE)
                 topics = await bell.next_topics(LOOK_ANYWAY_SECONDS)
+
+    async def _send_story(self, job_id: int, *, has_news: bool) -> None:
+        """A draft that does not go on from the one shown means that this has become an event."""
+        shown, draft = self.draft, read_draft(job_id)
+        goes_on = shown is not None and draft.startswith(shown)
+        if has_news or not goes_on:
+            html, self.cursor = await sync_to_async(_render_news)(job_id, self.cursor)
+            if html:
+                await self.send(html)
+        if draft != shown:
+            self.draft = draft
+            text = draft.removeprefix(shown or "")
+            await self.send(json.dumps({"text": text, "goesOn": goes_on}))
 
 
 def _render_news(job_id: int, cursor: int) -> tuple[str, int]:

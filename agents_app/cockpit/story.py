@@ -16,8 +16,6 @@ class Story:
     entries: list[Entry]
     late_outputs: list[Event]
     """Outputs of calls that the page already shows."""
-    draft: str
-    finishes_draft: bool
     cursor: int
 
 
@@ -28,12 +26,10 @@ def read_story(job_id: int, after: int = 0) -> Story:
     entries = [
         Entry(event, outputs.pop(event.data.get("call"), None))
         for event in events
-        if event.kind not in (Event.Kind.DRAFT, Event.Kind.OUTPUT)
+        if event.kind != Event.Kind.OUTPUT
     ]
     return Story(
         entries=entries,
         late_outputs=list(outputs.values()),
-        draft="".join(event.text for event in events if event.kind == Event.Kind.DRAFT),
-        finishes_draft=any(event.kind == Event.Kind.TEXT for event in events),
         cursor=events[-1].number if events else after,
     )

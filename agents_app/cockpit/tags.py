@@ -23,6 +23,7 @@ from agents_app.cockpit.news import latest_news
 from agents_app.cockpit.origin_words import job_link, origin_in_words
 from agents_app.cockpit.views import language
 from agents_app.desk.kinds import kind_of
+from agents_app.disk import disk_fault
 from agents_app.jobs.calls import argument_lines
 from agents_app.jobs.drills import is_stale, results_of
 from agents_app.models import Agent, Decision, Drill, Handoff, Hold, Job
@@ -50,6 +51,7 @@ def fleet_status() -> dict[str, Any]:
         "workers": clusters.workers_are_up(),
         "sign_in_advice": sign_in_advice,
         "sandbox_fault": sandbox_fault(),
+        "disk_fault": disk_fault(),
     }
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents_app.models import Decision
 from agents_app.models.desk import ANSWERS
+from agents_app.plug_ins import Registry
 from agents_app.text import Refusal
 
 if TYPE_CHECKING:
@@ -82,13 +83,13 @@ class Kind(ABC):
         """Act on the answer, inside the transaction that records it."""
 
 
-_kinds: dict[str, Kind] = {}
+_kinds = Registry[Kind]()
 
 AnyKind = TypeVar("AnyKind", bound=Kind)
 
 
 def register_kind(kind: type[AnyKind]) -> type[AnyKind]:
-    _kinds[kind.name] = kind()
+    _kinds.add(kind(), kind.name)
     return kind
 
 

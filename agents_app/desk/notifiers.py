@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from agents_app.models import Decision, Job, Notice
+from agents_app.plug_ins import Registry
 
 
 class Notifier:
@@ -19,11 +20,11 @@ class Notifier:
     def job_done(self, job: Job) -> None: ...
 
 
-notifiers: list[Notifier] = []
+notifiers = Registry[Notifier]()
 
 AnyNotifier = TypeVar("AnyNotifier", bound=Notifier)
 
 
 def register_notifier(notifier: type[AnyNotifier]) -> type[AnyNotifier]:
-    notifiers.append(notifier())
+    notifiers.add(notifier())
     return notifier

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents_app import clusters, locks
+from agents_app.disk import disk_fault
 from agents_app.jobs.budget_alerts import review_unannounced
 from agents_app.jobs.gauges import Gauges
 from agents_app.jobs.holds import note_attempt
@@ -61,7 +62,7 @@ def claim(job_id: int) -> tuple[Run, IO[str]] | None:
 
 def _plan(now: datetime) -> Plan:
     queued = _candidates()
-    if not queued:
+    if not queued or disk_fault():
         return Plan()
     runs = list(Run.objects.open().select_related("job").only("agent", "stop_as", "job__state"))
     try:

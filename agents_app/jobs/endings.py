@@ -54,12 +54,12 @@ class Ending:
 def finish_run(run: Run, ending: Ending) -> None:
     """Call this with the run's lock held and its process gone."""
     clear_placeholders(run.agent.path)
+    keep_draft(run.job)
     changes = [] if run.job.room else _commit_folder(run)
     with transaction.atomic():
         job = lock_job(run.job_id)
         _close(run, job, ending)
         Change.objects.bulk_create(changes)
-        keep_draft(job)
         if job.state in Job.ACTIVE:
             _settle(job, ending)
         review_job(job.pk)

@@ -1,12 +1,14 @@
 """Writes a job's story, and rings the pages that show it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F
 
 from agents_app import doorbell
+from agents_app.jobs.drafts import drop_draft, read_draft
 from agents_app.models import Event, Job
 
 
@@ -30,17 +32,16 @@ def record_all(job: Job, events: Sequence[Event]) -> None:
     for number, event in enumerate(events, start=last - len(events) + 1):
         event.job, event.agent_id, event.number = job, job.agent_id, number
     Event.objects.bulk_create(events)
-    if texts := [event.number for event in events if event.kind == Event.Kind.TEXT]:
-        job.events.filter(kind=Event.Kind.DRAFT, number__lt=texts[-1]).delete()
-    doorbell.ring(doorbell.COCKPIT, job_topic(job.pk))
+    if any(event.kind == Event.Kind.TEXT for event in events):
+        transaction.on_commit(partial(drop_draft, job.pk))
+    doorbell.ring(doorbell.COCKPIT, doorbell.STORY, job_id=job.pk)
 
 
 def keep_draft(job: Job) -> None:
     """Make what was being written when a run stopped a text of its own."""
-    pieces = job.events.filter(kind=Event.Kind.DRAFT).values_list("text", flat=True)
-    if text := "".join(pieces):
-        record(job, Event.Kind.TEXT, text)
-
-
-def job_topic(job_id: int) -> str:
-    return f"job.{job_id}"
+    if draft := read_draft(job.pk):
+        last = job.events.filter(kind=Event.Kind.TEXT).last()
+        if last and last.text.startswith(draft):  # Its worker was killed as it stored this text.
+            drop_draft(job.pk)
+        else:
+            record(job, Event.Kind.TEXT, draft)

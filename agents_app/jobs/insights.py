@@ -98,4 +98,5 @@ def _by_week(
     starts = [timezone.make_aware(datetime.combine(monday, time.min)) for monday in weeks]
     since = [When(**{f"{moment}__gte": start}, then=index) for index, start in enumerate(starts)]
     recent = rows.filter(**{f"{moment}__gte": starts[0]}).order_by()
-    return recent.values("agent", *by, week=Case(*reversed(since))).annotate(**sums)
+    weekly: QuerySet[Any, dict[str, Any]] = recent.values("agent", *by, week=Case(*reversed(since)))
+    return weekly.annotate(**sums)

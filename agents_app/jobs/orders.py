@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.files import File
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -56,9 +56,9 @@ def place_order(
             record(job, Event.Kind.OWNER, text, attachments=attachments)
             offer(job)
             doorbell.refresh_pages()
-    dispatch()  # A waiting job may have to make room.
     try:
+        dispatch()  # A waiting job may have to make room.
         land_order(job)
-    except Refusal as refusal:
-        logger.warning("Order %s is not in the inbox yet; its run tries again: %s", job.pk, refusal)
+    except (Refusal, OSError, DatabaseError) as fault:
+        logger.warning("Order %s is not in the inbox yet; its run tries again: %s", job.pk, fault)
     return job

@@ -11,16 +11,17 @@ from agents_app.jobs.drills import offer_drill
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.jobs.holds import back_off
 from agents_app.models import Agent, Hold, Job, Run
+from agents_app.plug_ins import Registry
 from agents_app.workspace.locale import follow_locale
 
 Sweep = Callable[[Sequence[Agent]], None]
 
-_sweeps: list[Sweep] = []
+_sweeps = Registry[Sweep]()
 
 
 def register_sweep(look: Sweep) -> Sweep:
     """Have the sweep call a feature's own look, which is given the crew."""
-    _sweeps.append(look)
+    _sweeps.add(look)
     return look
 
 

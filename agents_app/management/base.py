@@ -12,6 +12,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DatabaseError
 
 from agents_app.checks import Finding
+from agents_app.disk import refusal_for_disk
 from agents_app.jobs.setup import set_up_home
 from agents_app.text import Refusal
 
@@ -50,7 +51,12 @@ class FleetCommand(BaseCommand):
         except Refusal as refusal:
             raise CommandError(_harmless(str(refusal)), returncode=BAD_INPUT) from None
         except DatabaseError as error:
-            raise CommandError(f"The database failed: {error}. Run `fleet doctor`.") from None
+            cause = refusal_for_disk() or f"The database failed: {error}. Run `fleet doctor`."
+            raise CommandError(cause) from None
+        except OSError:
+            if cause := refusal_for_disk():
+                raise CommandError(cause) from None
+            raise
 
     def show(self, data: object, text: str) -> None:
         """Print the data as JSON if that was asked for, and else the text."""

@@ -156,7 +156,6 @@ class Event(models.Model):
 
     class Kind(models.TextChoices):
         OWNER = "owner"
-        DRAFT = "draft", "A piece of text that is still being written"
         TEXT = "text"
         CALL = "call"
         OUTPUT = "output"
@@ -165,7 +164,7 @@ class Event(models.Model):
         LINKS = "links"
         REMARK = "remark", "Fleet's own word"
 
-    AGENTS_OWN = (Kind.DRAFT, Kind.TEXT, Kind.CALL)
+    AGENTS_OWN = (Kind.TEXT, Kind.CALL)
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="events", db_index=False)
     number = models.PositiveIntegerField()

@@ -6,6 +6,7 @@ from asgiref.sync import sync_to_async
 from django.utils.translation import gettext as _
 
 from agents_app.jobs.calls import argument_lines, describe_call
+from agents_app.jobs.drafts import extend_draft
 from agents_app.jobs.events import record_all
 from agents_app.models import Event, Job
 from agents_app.runtime import stream
@@ -21,16 +22,23 @@ class Recorder:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._batch: list[Event] = []
+        self._draft = ""
+        """What has been written since the batch's last text, or since the last batch."""
+        self._drafted = 0
         self._filled = asyncio.Event()
+        self._writing = asyncio.Lock()
 
     def add(self, happened: stream.StreamEvent) -> None:
-        event = self._event_for(happened)
-        if event is None:
-            return
-        if self._batch and self._batch[-1].kind == event.kind == Event.Kind.DRAFT:
-            self._batch[-1].text = clip(self._batch[-1].text + event.text, MAX_TEXT)
-        else:
+        if isinstance(happened, stream.Draft):
+            piece = happened.text[: MAX_TEXT - self._drafted]
+            self._draft += piece
+            self._drafted += len(piece)
+        elif event := self._event_for(happened):
             self._batch.append(event)
+            if event.kind == Event.Kind.TEXT:
+                self._draft, self._drafted = "", 0
+        else:
+            return
         self._filled.set()
 
     async def keep_writing(self) -> None:
@@ -41,15 +49,17 @@ class Recorder:
             await asyncio.sleep(BATCH_SECONDS)
 
     async def flush(self) -> None:
-        batch, self._batch = self._batch, []
-        self._filled.clear()
-        if batch:
-            await sync_to_async(record_all)(self._job, batch)
+        async with self._writing:
+            batch, self._batch = self._batch, []
+            draft, self._draft = self._draft, ""
+            self._filled.clear()
+            if batch:
+                await sync_to_async(record_all)(self._job, batch)
+            if draft:
+                extend_draft(self._job.pk, draft)
 
     def _event_for(self, happened: stream.StreamEvent) -> Event | None:
         match happened:
-            case stream.Draft(text):
-                return Event(kind=Event.Kind.DRAFT, text=clip(text, MAX_TEXT))
             case stream.Text(text):
                 return Event(kind=Event.Kind.TEXT, text=clip(text, MAX_TEXT))
             case stream.ToolCall(call_id, tool, arguments):

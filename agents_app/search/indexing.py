@@ -11,7 +11,6 @@ from contextlib import suppress
 from agents_app import clusters, doorbell, locks
 from agents_app.jobs.recovery import register_sweep
 from agents_app.models import Agent, SearchEntry, SearchMark
-from agents_app.search import core_sources  # noqa: F401 (it registers them)
 from agents_app.search.entries import OutOfTime, Shift
 from agents_app.search.files import index_files, mark_name
 from agents_app.search.records import BATCH, index_records
@@ -69,9 +68,9 @@ def is_far_behind() -> bool:
     marks = SearchMark.objects.in_bulk()
     if any(mark_name(agent) not in marks for agent in Agent.objects.crew()):
         return True
+    read = {name: mark.last_row for name, mark in marks.items()}
     return any(
-        source.rows().filter(pk__gt=marks[name].last_row if name in marks else 0)[BATCH:].exists()
-        for name, source in sources.items()
+        source.rows().filter(pk__gt=read.get(source.name, 0))[BATCH:].exists() for source in sources
     )
 
 
@@ -95,8 +94,8 @@ def _index(shift: Shift) -> None:
     if marks and not SearchEntry.objects.exists():  # Emptied, as by a restore.
         SearchMark.objects.all().delete()
         marks = {}
-    for name, source in sources.items():
-        index_records(source, marks.get(name) or SearchMark(name), shift)
+    for source in sources:
+        index_records(source, marks.get(source.name) or SearchMark(source.name), shift)
     for agent in Agent.objects.all():
         name = mark_name(agent)
         index_files(agent, marks.get(name) or SearchMark(name), shift)

@@ -10,6 +10,7 @@ from django.db.models import Model, Q, QuerySet
 from django.utils.functional import Promise
 
 from agents_app.models import SearchEntry
+from agents_app.plug_ins import Registry
 
 Row = TypeVar("Row", bound=Model)
 
@@ -47,11 +48,11 @@ class Source(ABC, Generic[Row]):
         return None
 
 
-sources: dict[str, Source[Any]] = {}
+sources = Registry[Source[Any]]()
 
 AnySource = TypeVar("AnySource", bound=Source[Any])
 
 
 def register_source(source: type[AnySource]) -> type[AnySource]:
-    sources[source.name] = source()
+    sources.add(source(), source.name)
     return source

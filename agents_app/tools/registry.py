@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agents_app.models import Agent, Decision, Job, Run
+from agents_app.plug_ins import Registry
 from agents_app.runtime.launch import ToolSpec
 from agents_app.text import Refusal
 from agents_app.workspace.documents import BrokenFile
@@ -40,7 +41,8 @@ def in_a_job(caller: Caller) -> bool:
 
 def granted(*names: str) -> Callable[[Caller], bool]:
     """For a tool that an agent has only if agent.json lists one of these under "tools"."""
-    grantable_tools.update(names)
+    for name in names:
+        grantable_tools.add(name)
 
     def is_granted(caller: Caller) -> bool:
         try:
@@ -80,7 +82,7 @@ class Tool:
         return ToolSpec(self.handler.__name__, description, self.arguments.model_json_schema())
 
 
-_tools: dict[str, Tool] = {}
+_tools = Registry[Tool]()
 
 
 def register_tool(
@@ -93,14 +95,14 @@ def register_tool(
 
     def register(handler: Handler) -> Handler:
         arguments = get_type_hints(handler)["arguments"]
-        _tools[handler.__name__] = Tool(handler, arguments, offered, particulars, confined)
+        _tools.add(Tool(handler, arguments, offered, particulars, confined), handler.__name__)
         return handler
 
     return register
 
 
 def tools_for(caller: Caller) -> list[ToolSpec]:
-    return [tool.spec_for(caller) for tool in _tools.values() if tool.is_for(caller)]
+    return [tool.spec_for(caller) for tool in _tools if tool.is_for(caller)]
 
 
 def call_tool(caller: Caller, name: str, arguments: dict[str, Any]) -> Reply:

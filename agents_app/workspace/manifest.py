@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import unicodedata
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Annotated
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
+from agents_app.plug_ins import Registry
 from agents_app.text import storable
 from agents_app.workspace.budgets import Budget
 from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
@@ -19,7 +21,7 @@ MANIFEST = "agent.json"
 MAX_HOST_LENGTH = 253
 GRANTED_TOOLS = ["WebSearch", "Skill", "Agent"]
 
-grantable_tools = set(GRANTED_TOOLS)
+grantable_tools = Registry(*GRANTED_TOOLS)
 """Claude Code's, above, and those of Fleet's that are registered as needing a grant."""
 
 Name = Annotated[
@@ -75,8 +77,20 @@ def agent_folders(workspace: Path) -> list[str]:
         for name in names
         if not name.startswith(".")
         and storable(name) == name
-        and os.path.lexists(os.path.join(workspace, name, MANIFEST))
+        and _has_manifest(os.path.join(workspace, name))
     ]
+
+
+def is_placeholder(status: os.stat_result) -> bool:
+    """To protect a file that does not exist, bubblewrap mounts over an empty, read-only one."""
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0 and not status.st_mode & 0o222
+
+
+def _has_manifest(folder: str) -> bool:
+    try:
+        return not is_placeholder(os.lstat(os.path.join(folder, MANIFEST)))
+    except OSError:
+        return False
 
 
 def read_manifest(folder: Path) -> Manifest:

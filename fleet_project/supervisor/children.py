@@ -1,6 +1,5 @@
 """The supervisor's children, and how each shows that it is alive."""
 
-import time
 from abc import ABC, abstractmethod
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
@@ -118,7 +117,7 @@ class Cluster(Child):
 
     def start(self) -> None:
         OrmQ.objects.filter(key=self.name).delete()
-        self._pinged_at: float | None = None
+        self._is_pinged = False
         super().start()
 
     def stop(self) -> None:
@@ -127,15 +126,15 @@ class Cluster(Child):
         doorbell.refresh_pages()
 
     def answers(self) -> bool:
-        if self._pinged_at is None:
+        if not self._is_pinged:
             self._mark = clusters.last_answer(self.name)
-            self._pinged_at = time.monotonic()
             clusters.ping(self.name)
+            self._is_pinged = True
         if clusters.last_answer(self.name) == self._mark:
             return False
         if not self.ready:
             doorbell.refresh_pages()
-        self._pinged_at = None
+        self._is_pinged = False
         return True
 
 

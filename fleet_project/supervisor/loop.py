@@ -9,9 +9,12 @@ from typing import Self
 
 from django.db import connection
 
-from agents_app import clusters
+from agents_app import clusters, doorbell
+from agents_app.disk import disk_fault
 from agents_app.jobs.recovery import recover_run, sweep
 from agents_app.models import Run
+from fleet_project.logs import LogRotation
+from fleet_project.service.awake import Wakefulness
 from fleet_project.supervisor.children import AgentsCluster, Child, Cluster, Cockpit, Relay
 from fleet_project.supervisor.claims import Claim
 from relay_app.mailbox.status import RELAY
@@ -41,6 +44,7 @@ class Supervisor:
             Cluster(clusters.CHORES, claim),
         ]
         self._restarted: set[Child] = set()
+        self._is_disk_full = False
 
     def __enter__(self) -> Self:
         for number in STOP_SIGNALS:
@@ -77,14 +81,24 @@ class Supervisor:
         return False
 
     def keep_watch(self) -> None:
+        looks = [self._start_relay, sweep, LogRotation().look, Wakefulness().look]
         while elapsed := self._tick(TICK_SECONDS):
+            self._look_at_disk()
             for child in self._children:
                 with _surviving_faults():
-                    self._revive(child, elapsed)
+                    # A ping has to be written, so on a full disk silence is not the child's fault.
+                    self._revive(child, 0 if self._is_disk_full else elapsed)
+            for look in looks:
+                with _surviving_faults():
+                    look()
+
+    def _look_at_disk(self) -> None:
+        fault = disk_fault()
+        if bool(fault) != self._is_disk_full:
+            self._is_disk_full = bool(fault)
             with _surviving_faults():
-                self._start_relay()
-            with _surviving_faults():
-                sweep()
+                doorbell.refresh_pages()
+                self._say(fault or "The disk has room again.")
 
     def _start_relay(self) -> None:
         """A peer may be paired at any time."""
@@ -126,5 +140,6 @@ def _surviving_faults() -> Iterator[None]:
     try:
         yield
     except Exception:
-        logger.exception("The supervisor met a fault, and goes on")
+        if not disk_fault():
+            logger.exception("The supervisor met a fault, and goes on")
         connection.close()

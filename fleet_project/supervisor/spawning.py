@@ -5,13 +5,13 @@ A copy has Fleet imported already, and shares that memory.
 
 import ctypes
 import gc
+import logging
 import os
 import runpy
 import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +21,8 @@ from django.db import connections
 
 from agents_app.runtime.lifeline import GRACE_SECONDS
 from agents_app.runtime.tether import kill_group, lifeline_command
+
+logger = logging.getLogger(__name__)
 
 PR_SET_PDEATHSIG = 1
 
@@ -51,7 +53,7 @@ class Spawned:
         except SystemExit:
             pass
         except BaseException:
-            traceback.print_exc()
+            logger.critical("The process ends", exc_info=True)
         finally:
             os._exit(1)  # Nothing of the supervisor's is the copy's to clean up.
 

@@ -8,9 +8,8 @@ from typing import Any, Generic, TypeVar
 from django.utils.translation import gettext_lazy
 from pydantic import BaseModel, ConfigDict
 
-from gate_app.wording import (
-    Words,
-)
+from agents_app.plug_ins import Registry
+from gate_app.wording import Words
 
 Content = TypeVar("Content", bound=BaseModel)
 
@@ -81,13 +80,13 @@ class Action(ABC, Generic[Content]):
         """For the system that the settings name now."""
 
 
-_actions: dict[str, Action[Any]] = {}
+_actions = Registry[Action[Any]]()
 
 AnyAction = TypeVar("AnyAction", bound=Action[Any])
 
 
 def register_action(action: type[AnyAction]) -> type[AnyAction]:
-    _actions[action.name] = action()
+    _actions.add(action(), action.name)
     return action
 
 

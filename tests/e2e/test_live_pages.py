@@ -125,7 +125,7 @@ def test_an_agents_file_never_runs_and_loads_nothing(running, cockpit):
 def test_the_admin_creates_an_agent_that_works_at_once(running, cockpit):
     cockpit.get_by_role("link", name="Crew").click()
     cockpit.get_by_role("link", name="Add an agent").click()
-    cockpit.get_by_label("Name:").fill("Zoë")
+    cockpit.get_by_label("Name:").first.fill("Zoë")
     cockpit.get_by_label("CLAUDE.md").fill("You translate.")
     cockpit.get_by_role("button", name="Save", exact=True).click()
     cockpit.locator("tr", has_text="Zoë").get_by_role("link", name="Open page").click()

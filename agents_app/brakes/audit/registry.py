@@ -10,6 +10,7 @@ from django.utils.translation import pgettext_lazy
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings
 from agents_app.checks import Finding
+from agents_app.plug_ins import Registry
 from agents_app.workspace.english import in_english
 
 
@@ -44,8 +45,8 @@ class Limit:
         return [holder for holder in Holder if holder in found]
 
 
-registered_limits: list[Limit] = []
-registered_audits: list[AuditCheck] = []
+registered_limits = Registry[Limit]()
+registered_audits = Registry[AuditCheck]()
 
 
 def register_limit(title: str | Promise, promise: str | Promise) -> Callable[[Judge], Judge]:
@@ -53,12 +54,12 @@ def register_limit(title: str | Promise, promise: str | Promise) -> Callable[[Ju
 
     def register(judge: Judge) -> Judge:
         with in_english():
-            registered_limits.append(Limit(str(title), str(promise), judge))
+            registered_limits.add(Limit(str(title), str(promise), judge))
         return judge
 
     return register
 
 
 def register_audit(check: AuditCheck) -> AuditCheck:
-    registered_audits.append(check)
+    registered_audits.add(check)
     return check

@@ -1,5 +1,6 @@
 """Puts one agent's audit together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,8 @@ def audit_folder(site: Site, folder: str) -> Audit:
     try:
         limits = read_limits(site, folder)
         brakes = compile_brakes(limits)
-        checks = [*CORE_AUDITS, partial(instruction_findings, brakes=brakes), *registered_audits]
+        prose: AuditCheck = partial(instruction_findings, brakes=brakes)
+        checks = [*CORE_AUDITS, prose, *registered_audits]
         findings = [one for check in checks for one in check(limits)]
     except BrokenFile as problem:
         return Audit([_broken(str(problem))])
@@ -109,7 +111,7 @@ def _core_matrix(limits: Limits, settings: Settings) -> Matrix:
     return matrix
 
 
-def _matrix(columns: list[Limit], limits: Limits, settings: Settings) -> Matrix:
+def _matrix(columns: Iterable[Limit], limits: Limits, settings: Settings) -> Matrix:
     return {limit: limit.holders(limits, settings) for limit in columns}
 
 

@@ -3,15 +3,26 @@
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views import defaults
 
 from agents_app import clusters
 from agents_app.cockpit.replies import action, say
+from agents_app.disk import refusal_for_disk
 from agents_app.jobs.control import pause_fleet, resume_fleet
 
 
 @login_not_required
 def healthz(request: HttpRequest) -> HttpResponse:
-    return say("ok") if clusters.workers_are_up() else say("no workers", status=503)
+    if clusters.workers_are_up():
+        return say("ok")
+    response = say("no workers", status=503)
+    response._has_been_logged = True  # type: ignore[attr-defined]  # It is an answer, not a fault.
+    return response
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    cause = refusal_for_disk()
+    return say(cause, status=507) if cause else defaults.server_error(request)
 
 
 def status(request: HttpRequest) -> HttpResponse:

@@ -59,9 +59,30 @@ function noteScrollPosition() {
   followsStory = byId("story") && page.scrollHeight - page.scrollTop - page.clientHeight < 40;
 }
 
+function followStory() {
+  if (followsStory) window.scrollTo(0, document.documentElement.scrollHeight);
+}
+
 function afterUpdate() {
   showRelativeTimes();
-  if (followsStory) window.scrollTo(0, document.documentElement.scrollHeight);
+  followStory();
+}
+
+// Text comes faster than a page is drawn, so the scroll position is looked at once a frame.
+
+let awaitsFrame = false;
+
+function showDraft({ text, goesOn }) {
+  if (!awaitsFrame) {
+    awaitsFrame = true;
+    noteScrollPosition();
+    requestAnimationFrame(() => {
+      awaitsFrame = false;
+      followStory();
+    });
+  }
+  if (goesOn) byId("draft").append(text);
+  else byId("draft").textContent = text;
 }
 
 // The socket.
@@ -74,7 +95,11 @@ on("htmx:wsOpen", (event) => {
   event.detail.socketWrapper.send(JSON.stringify(opening));
 });
 on("htmx:wsClose", () => setTimeout(() => (byId("offline").hidden = isConnected), 1500));
-on("htmx:wsBeforeMessage", noteScrollPosition);
+on("htmx:wsBeforeMessage", (event) => {
+  if (!event.detail.message.startsWith("{")) return noteScrollPosition();
+  event.preventDefault();
+  showDraft(JSON.parse(event.detail.message));
+});
 on("htmx:wsAfterMessage", (event) => {
   if (event.detail.message === "<!-- changed -->") htmx.trigger(document.body, "fleet:changed");
   else afterUpdate();

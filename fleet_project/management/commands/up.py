@@ -15,11 +15,14 @@ from agents_app.jobs.holds import check_sign_in
 from agents_app.jobs.setup import set_up_home
 from agents_app.management.adoption import is_attended, offer_own_folders
 from agents_app.management.base import FAILED, FleetCommand
+from agents_app.plug_ins import load_plug_ins
 from agents_app.runtime.installation import sign_in_advice
 from agents_app.sign_in import LINK_MINUTES, create_link
 from agents_app.text import Refusal
+from agents_app.workspace.language import LOCALES, choose_language
 from agents_app.workspace.starter import is_first_start
 from fleet_project.demo.stage import demo_is_ready, staged_demo
+from fleet_project.logs import log_uncaught_faults
 from fleet_project.supervisor.claims import claim_home
 from fleet_project.supervisor.loop import StartFailure, Supervisor
 from relay_app.config import relay_config
@@ -38,12 +41,17 @@ class Command(FleetCommand):
         )
         parser.add_argument("--demo", action="store_true", help="Scratch home, scripted model.")
         parser.add_argument("--no-browser", action="store_true", help="Only print the link.")
+        parser.add_argument("--language", choices=LOCALES, help="Kept until you choose another.")
 
     def handle(self, *, port: int, demo: bool, no_browser: bool, **options: Any) -> None:
         if demo != settings.FLEET_DEMO:
             raise Refusal("The demo starts only as `fleet up --demo`, and in a home of its own.")
+        log_uncaught_faults()
+        load_plug_ins()  # Before the children are copied, so that they share them.
         with ExitStack() as stack:
             claim = stack.enter_context(claim_home(port))
+            if language := options["language"]:
+                choose_language(language)
             if not demo and is_first_start() and is_attended():
                 offer_own_folders(self.say)
             set_up_home()

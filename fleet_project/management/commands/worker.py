@@ -15,6 +15,8 @@ from django_q.conf import Conf
 
 from agents_app import clusters
 from agents_app.brakes.sandbox import sandbox_fault
+from agents_app.plug_ins import load_plug_ins
+from fleet_project.logs import log_uncaught_faults
 
 
 class Command(BaseCommand):
@@ -28,6 +30,8 @@ class Command(BaseCommand):
             own: dict[str, int] = settings.FLEET_AGENTS_CLUSTER
             Conf.CLUSTER_NAME = clusters.AGENTS
             Conf.WORKERS, Conf.TIMEOUT = own["workers"], own["timeout"]
+        log_uncaught_faults()
+        load_plug_ins()
         # Imported before the fork, the SDK costs its second and its memory only once.
         import_module("agents_app.runner.task" if is_agents else "agents_app.jobs.recovery")
         sandbox_fault()  # Its probe too.

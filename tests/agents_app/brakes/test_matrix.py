@@ -78,16 +78,14 @@ def test_odd_characters_in_a_folders_name_open_nothing(hire):
     assert found == [[], [], ["broken"]]
 
 
-def test_another_app_adds_a_limit_and_a_check(anna, owner):
+def test_another_app_adds_a_limit_and_a_check(anna, owner, monkeypatch):
+    for entries in (registry.registered_limits, registry.registered_audits):
+        monkeypatch.setattr(entries, "_entries", {entry: entry for entry in entries})
     register_limit("Mail", "It cannot send mail.")(lambda limits, settings: [Holder.TOKEN_SCOPE])
     register_audit(lambda limits: [Finding("warning", "mail", "The token is old.")])
-    try:
-        assert matrix()["Mail"] == ["token scope"]
-        page = owner.get("/brakes/").text
-        assert ">Mail</th>" in page and "The token is old." in page
-    finally:
-        registry.registered_limits.pop()
-        registry.registered_audits.pop()
+    assert matrix()["Mail"] == ["token scope"]
+    page = owner.get("/brakes/").text
+    assert ">Mail</th>" in page and "The token is old." in page
 
 
 def test_the_command_and_the_doctor_fail_on_an_error(anna, charly):

@@ -1,6 +1,5 @@
 """What was said in Teams and with peers can be found."""
 
-import relay_app.search  # noqa: F401
 from agents_app.search.finding import find
 from agents_app.search.indexing import catch_up
 from relay_app.models import Peer
