@@ -1,0 +1,81 @@
+"""The manual's links lead somewhere, and it knows every command, flag, setting and tool."""
+
+import re
+from pathlib import Path
+
+import pytest
+from django.core.management import get_commands, load_command_class
+from markdown_it import MarkdownIt
+
+from agents_app.management.base import FleetCommand
+from agents_app.tools import registry
+from fleet_project.config import Config
+from gate_app.erp.business_central.config import Config as BusinessCentral
+from gate_app.erp.tryton.config import Config as Tryton
+from gate_app.m365.config import Config as Microsoft
+from relay_app.config import RelayConfig
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+REFERENCE = (ROOT / "docs/reference.md").read_text()
+
+
+def links_in(page):
+    for block in MarkdownIt("commonmark").enable("table").parse(page.read_text()):
+        for token in block.children or []:
+            target = token.attrGet("href") or token.attrGet("src")
+            if target and not target.startswith("https://"):
+                yield target
+
+
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def flags_of(parser):
+    for action in parser._actions:
+        yield from action.option_strings
+        if isinstance(action.choices, dict):
+            for step in action.choices.values():
+                yield from flags_of(step) if hasattr(step, "_actions") else []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_to_a_file_and_its_heading(page):
+    for link in links_in(page):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_in(target), link
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / link.partition("#")[0] for link in links_in(PAGES[0])}
+    assert set(PAGES[1:]) - linked == set()
+
+
+def test_the_reference_has_every_command_with_its_flags():
+    common = set(flags_of(FleetCommand().create_parser("fleet", "any")))
+    own = {name: app for name, app in get_commands().items() if app.endswith(("_app", "_project"))}
+    for name in own.keys() - {"migrate", "runserver"}:
+        rows = "".join(re.findall(rf"^\|.*`fleet {name}\b.*", REFERENCE, re.MULTILINE))
+        parser = load_command_class(own[name], name).create_parser("fleet", name)
+        assert rows, name
+        assert [flag for flag in set(flags_of(parser)) - common if flag not in rows] == [], name
+
+
+def test_the_manual_has_every_setting_and_no_other():
+    known = {
+        f"{config.model_config['env_prefix']}{field}".upper()
+        for config in [Config, RelayConfig, Microsoft, BusinessCentral, Tryton]
+        for field in config.model_fields
+    }
+    assert set(re.findall(r"\bFLEET_\w+", MANUAL)) == known - {"FLEET_DEMO"} | {"FLEET_HOME"}
+
+
+def test_the_manual_has_every_tool():
+    names = [tool.spec.name for tool in registry._tools]
+    assert "ask_owner" in names
+    assert [name for name in names if not re.search(rf"`{name}[`(]", MANUAL)] == []
