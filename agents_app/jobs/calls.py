@@ -48,6 +48,16 @@ _WORDINGS = {
     ),
     "mcp__fleet__files_download": (gettext_noop("Download a file from SharePoint or OneDrive"), ""),
     "mcp__fleet__files_upload": (gettext_noop("Upload {subject}"), "file"),
+    "mcp__fleet__propose_follow_up": (gettext_noop("Propose a follow-up"), ""),
+    "mcp__fleet__read_overview": (gettext_noop("Read the cockpit's overview"), ""),
+    "mcp__fleet__propose_instructions": (gettext_noop("Propose new instructions"), ""),
+    "mcp__fleet__crm_search": (gettext_noop("Search the CRM for {subject}"), "text"),
+    "mcp__fleet__crm_read": (gettext_noop("Read a CRM record"), ""),
+    "mcp__fleet__preview_crm_note": (gettext_noop("Ask you to approve a CRM note"), ""),
+    "mcp__fleet__preview_crm_change": (gettext_noop("Ask you to approve a CRM change"), ""),
+    "mcp__fleet__preview_quote": (gettext_noop("Ask you to approve a quote"), ""),
+    "mcp__fleet__reply_to_peer": (gettext_noop("Reply in the thread"), ""),
+    "mcp__fleet__propose_to_owner": (gettext_noop("Tell you what the thread needs"), ""),
 }
 
 

@@ -19,7 +19,7 @@ from agents_app.text import Refusal, accept_text
 
 def tell_job(job_id: int, text: str, *, origin: Job.Origin) -> Job:
     """Say something to a job in any state. Returns the job that takes it up."""
-    text = accept_text(text, "message")
+    text = accept_text(text, _("message"))
     with transaction.atomic():
         job = lock_job(job_id)
         if job.state != Job.State.DONE:
