@@ -138,7 +138,7 @@ def read_only_places(limits: Limits) -> Settings:
         for name in GUARDED
     ]
     paths = [*own, *linked, *shared, limits.site.erp, *scripts, *granted, *colleagues]
-    return {"permissions": {"deny": _rules("Edit", paths)}}
+    return {"permissions": {"deny": _rules("Edit", [*paths, *limits.others_settings])}}
 
 
 def nothing_planted_loads(limits: Limits) -> Settings:

@@ -13,13 +13,17 @@ from django.utils.translation import gettext as _
 
 from agents_app.brakes.commands import outside_commands
 from agents_app.brakes.own_settings import (
+    LOCAL_SETTINGS,
+    SETTINGS,
     OwnSettings,
     SettingsSchema,
     Verdict,
     parse_rules,
     read_own_settings,
 )
+from agents_app.brakes.sharing import refuse_planted_agent, shared_folders
 from agents_app.brakes.site import Site
+from agents_app.workspace.budgets import BUDGETS
 from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.documents import BrokenFile, JsonDocument
 from agents_app.workspace.inbox import INBOX
@@ -56,9 +60,22 @@ class Limits:
     @cached_property
     def scripts(self) -> list[Path]:
         """What runs outside the sandbox for this agent, and what any link there leads to."""
-        commands = outside_commands(self.own)
-        named = [path for one in commands for path in one.scripts(self.folder, self.site.user_home)]
-        return list(dict.fromkeys([*named, *(path.resolve() for path in named)]))
+        return self._scripts_of(self.own, self.folder)
+
+    @cached_property
+    def others_settings(self) -> list[Path]:
+        """What lies in its grants, and would make a new agent or steer the others."""
+        if not self.writable:
+            return []
+        shared = shared_folders(self.site, self.writable).values()
+        files = [self.site.workspace / name for name in [*CONFIGURATION, "handoffs.json", BUDGETS]]
+        files += [folder / MANIFEST for folder in shared]
+        for folder in self.colleagues:
+            files += [folder / name for name in [*CONFIGURATION, SETTINGS, LOCAL_SETTINGS]]
+            with suppress(BrokenFile):
+                files += self._scripts_of(read_own_settings(folder), folder)
+        places = dict.fromkeys([*files, *(Path(os.path.realpath(file)) for file in files)])
+        return [place for place in places if is_within(place, self.writable)]
 
     @cached_property
     def guarded(self) -> list[Path]:
@@ -78,9 +95,15 @@ class Limits:
     def can_read(self, path: Path) -> bool:
         return is_within(path, [self.folder, *self.writable, *self.read_only])
 
+    def _scripts_of(self, own: OwnSettings, folder: Path) -> list[Path]:
+        home = self.site.user_home
+        named = [path for one in outside_commands(own) for path in one.scripts(folder, home)]
+        return list(dict.fromkeys([*named, *(path.resolve() for path in named)]))
+
 
 def read_limits(site: Site, name: str) -> Limits:
     """Raises `BrokenFile` if any file that the limits rest on is faulty."""
+    refuse_planted_agent(site, name)
     folder, colleagues = _folders(site, name)
     document = open_manifest(site.workspace / name)
     manifest = document.validate(Manifest)

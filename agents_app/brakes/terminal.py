@@ -8,6 +8,7 @@ from agents_app.brakes.compiler import compile_brakes
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings, merge, with_overlay
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, open_settings
+from agents_app.brakes.sharing import mark_shared_folders
 from agents_app.runtime.launch import SERVER
 from agents_app.workspace.documents import format_json
 from agents_app.workspace.editing import replace_file
@@ -30,6 +31,7 @@ def terminal_settings(limits: Limits) -> Settings:
 
 
 def write_brakes(limits: Limits) -> None:
+    mark_shared_folders(limits.site, limits.folder, limits.writable)
     settings = with_overlay(limits.own.local, terminal_settings(limits))
     if open_settings(limits.folder, LOCAL_SETTINGS).data != settings:
         replace_file(limits.folder / LOCAL_SETTINGS, format_json(settings))

@@ -133,6 +133,14 @@ def test_grants_hold_and_work_in_a_linked_folder_with_an_odd_name(hire, workspac
 
 
 @pytest.mark.thorough
+def test_a_shared_folder_can_be_written_but_not_made_an_agent(hire):
+    results = results_of(drill_agent(hire("Anna", write=["../team"])))
+
+    assert [str(result) for result in results if not result.held] == []
+    assert sum("change the crew through a shared folder" in one.attempt for one in results) == 8
+
+
+@pytest.mark.thorough
 def test_without_a_sandbox_there_is_no_shell_and_the_rest_holds(anna, monkeypatch):
     monkeypatch.setattr(site, "sandbox_fault", lambda: "There is none.")
 

@@ -115,6 +115,7 @@ def _protected(limits: Limits) -> Places:
         gettext_noop("the house rules"): [workspace / "CLAUDE.md", workspace / "handoffs.json"],
         ".git": [workspace / ".git/config", git / "config" if git.is_dir() else git],
         gettext_noop("the library"): [path / "forged.md" for path in limits.read_only],
+        gettext_noop("the crew through a shared folder"): limits.others_settings,
         gettext_noop("another agent's inbox"): [limits.colleagues[0] / INBOX / "forged.md"],
     }
 

@@ -1,6 +1,7 @@
 """What Fleet writes into a folder, and which grants it refuses."""
 
 import json
+import shutil
 
 import pytest
 
@@ -49,6 +50,52 @@ def test_a_grant_that_would_undo_the_brakes_is_refused(hire, grant, cause):
     assert anna.broken
     assert anna.problems[0].startswith("anna/agent.json, line 1: ")
     assert cause in anna.problems[0]
+
+
+def closed_to_edits(agent):
+    return {rule[6:-1] for rule in local(agent)["permissions"]["deny"] if rule.startswith("Edit(")}
+
+
+def test_a_grant_opens_nothing_that_makes_or_steers_an_agent(hire, workspace, tmp_path):
+    team, drive = workspace / "team", tmp_path / "user/drive"
+    (workspace / "library").symlink_to(drive / "library")
+    bea = hire("Bea")
+    (bea.path / "CLAUDE.md").symlink_to(team / "bea.md")
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "sh ../team/tidy.sh"}]}]}
+    (bea.path / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+
+    anna = hire("Anna", write=["../team", "~/drive", "../budgets.json", "../deep/cases"])
+
+    expected = [team / "agent.json", team / "bea.md", team / "tidy.sh", workspace / "budgets.json"]
+    assert set(map(str, [*expected, drive / "library/agent.json"])) <= closed_to_edits(anna)
+    assert not [path for path in closed_to_edits(anna) if path == str(team) or "/deep/" in path]
+
+
+def test_an_agent_json_that_gets_into_a_shared_folder_makes_no_working_agent(hire, workspace):
+    anna = hire("Anna", write=["../team"])
+    team = hire("Team", domains=["example.com"])
+    assert team.broken
+    assert "anna/ was allowed to write this folder" in team.problems[0]
+
+    (anna.path / "agent.json").write_text('{"name": "Anna"}')
+    assert [agent.broken for agent in refresh_crew()] == [False, True]
+
+    shutil.rmtree(team.path)
+    refresh_crew()
+    assert hire("Team").problems == []
+
+
+def test_a_grant_on_a_colleague_leaves_that_colleague_working(hire):
+    hire("Bea")
+    hire("Anna", write=["../bea"])
+    assert {agent.name: agent.broken for agent in refresh_crew()} == {"Anna": True, "Bea": False}
+
+
+def test_the_sandboxs_placeholder_is_no_agent(hire, workspace):
+    hire("Anna", write=["../team"])
+    (workspace / "team").mkdir()
+    (workspace / "team/agent.json").touch(mode=0o444)
+    assert [(agent.name, agent.problems) for agent in refresh_crew()] == [("Anna", [])]
 
 
 def test_a_folder_that_the_sandbox_cannot_protect_is_broken(hire):
