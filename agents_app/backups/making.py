@@ -27,8 +27,10 @@ from agents_app.backups.registry import parts
 from agents_app.backups.sessions import pack_sessions, sessions_in_use
 from agents_app.backups.store import Occasion
 from agents_app.backups.swapping import STAYING, database_files
-from agents_app.brakes.site import LIBRARY, this_site
+from agents_app.brakes.site import this_site
 from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import agent_folders
 
 COMPRESSION = 3
@@ -53,8 +55,8 @@ def make_backup(occasion: Occasion, path: Path | None = None) -> Made:
             if path is None:
                 store.drop_surplus(occasion, target)
     except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-        raise Refusal(_("No backup was made. {cause}.").format(cause=cause or error)) from error
+        cause = cause_of_error(error) + (f": {error.filename}" if error.filename else "")
+        raise Refusal(_("No backup was made. {cause}.").format(cause=cause)) from error
     return Made(target, packer.left_out)
 
 

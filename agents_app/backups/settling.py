@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.backups.registry import Restoration, parts
 from agents_app.backups.relocation import Relocation
+from agents_app.backups.turns import ask_again_for_due_follow_ups, skip_due_schedules
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.recovery import recover_run
@@ -39,6 +40,8 @@ def settle(restoration: Restoration) -> None:
     for run in Run.objects.open():
         recover_run(run.pk)
     with transaction.atomic():
+        skip_due_schedules(restoration, timezone.now())
+        ask_again_for_due_follow_ups(restoration, timezone.now())
         for part in parts:
             part.settle(restoration)
 

@@ -51,7 +51,7 @@ def applied_schema() -> tuple[list[Migration], Apps]:
     """The database's migrations, and the models that they give."""
     loader = MigrationLoader(connection)
     applied = sorted(loader.applied_migrations)
-    return applied, loader.project_state(_nodes(loader, applied)).apps  # type: ignore[arg-type]
+    return applied, loader.project_state(_nodes(loader, applied)).apps
 
 
 def unknown_migrations(migrations: Iterable[Migration]) -> list[Migration]:

@@ -10,6 +10,7 @@ from agents_app.desk.decisions import decide
 from agents_app.jobs.errands import start_errand
 from agents_app.jobs.permissions import ask_permission, use_permission
 from agents_app.models import Decision, Job, Notice
+from agents_app.tools.registry import Caller, call_tool
 from gate_app.approvals.permits import permit_folder
 from gate_app.approvals.previews import read_preview
 from gate_app.approvals.verification import first_fault
@@ -18,6 +19,7 @@ from relay_app.models import Held, Incoming, Outgoing, Peer, PeerMessage
 from relay_app.peers.identity import own_key
 from relay_app.peers.sending import write_as_owner
 from relay_app.teams.outbox import queue_text
+from tests.agents_app.schedules.conftest import at  # noqa: F401
 from tests.gate_app.quoting import approve, in_the_erp, preview, work
 from tests.steps import order, start, state
 
@@ -75,6 +77,25 @@ def test_a_running_job_goes_on_and_has_not_crashed(anna):
     run = start(order("Anna, go"))
     restored()
     assert Job.objects.values_list("state", "crashes").get(pk=run.job_id) == ("queued", 0)
+
+
+def test_what_the_clock_may_have_started_since_is_not_started_again(hire, at):  # noqa: F811
+    anna = hire("Anna", schedules=[{"name": "Brief", "when": "daily 07:30", "task": "Brief me."}])
+    at("03-02 06:01+01")
+    for task, day in [("Past", "2026-03-03"), ("Ahead", "2026-03-05")]:
+        call_tool(Caller(anna), "propose_follow_up", {"day": day, "task": task})
+        decide(Decision.objects.open().get().pk, "yes", channel="cockpit")
+    at("03-04 12:00+01", sweep=False)
+
+    notes = restored()
+    at("03-04 12:01+01")
+
+    assert "1 schedule may have run since" in notes
+    assert "1 follow-up may have run since" in notes
+    assert not Job.objects.exists()
+    decide(Decision.objects.open().get().pk, "yes", channel="cockpit")
+    at("03-05 09:00+01")
+    assert [job.text for job in Job.objects.order_by("pk")] == ["Past", "Brief me.", "Ahead"]
 
 
 def test_what_waited_for_teams_is_unknown_and_a_press_does_not_count(workspace):
