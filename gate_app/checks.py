@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents_app.brakes.audit.registry import Holder, register_limit
@@ -21,9 +22,11 @@ def check_erp() -> Iterator[Finding]:
         erp.find_items("")
         erp.find("FLEET-DOCTOR")
     except Refusal as refusal:
-        yield Finding("error", "erp", str(refusal), "Mend it, and restart if a setting changed.")
+        yield Finding(
+            "error", "erp", str(refusal), gettext("Mend it, and restart if a setting changed.")
+        )
     else:
-        yield Finding("ok", "erp", f"Approved quotes go to {erp.target}.")
+        yield Finding("ok", "erp", _("Approved quotes go to {target}.").format(target=erp.target))
 
 
 @register_limit("ERP", _("Nothing of its making reaches the ERP without your approval."))

@@ -3,18 +3,16 @@
 Such words are lazy strings, and are put into a language only where they are stored or shown.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable
 from datetime import date
 from decimal import Decimal
 
-from django.conf import settings
 from django.utils import translation
 from django.utils.formats import date_format, get_format
 from django.utils.functional import Promise, lazy
 from django.utils.translation import pgettext
 
-from agents_app.workspace.language import ENGLISH, GERMAN, LOCALES
+from agents_app.workspace.language import GERMAN, LOCALES
 
 Words = str | Promise
 
@@ -24,33 +22,6 @@ later: Callable[..., Words] = lazy(lambda word, *arguments: word(*arguments), st
 
 def joined(separator: str, parts: Iterable[object]) -> Words:
     return later(lambda kept: separator.join(map(str, kept)), list(parts))
-
-
-def in_english() -> AbstractContextManager[None]:
-    return _speaking(LOCALES[ENGLISH])
-
-
-def in_every_language(words: Words) -> list[str]:
-    """To find a stored text again, whichever language it was written in."""
-    texts = []
-    for locale in LOCALES.values():
-        with _speaking(locale):
-            texts.append(str(words))
-    return texts
-
-
-@contextmanager
-def _speaking(locale: str) -> Iterator[None]:
-    """After `translation.override`, a thread would no longer follow the owner's choice."""
-    before = translation.get_language()
-    translation.activate(locale)
-    try:
-        yield
-    finally:
-        if before == settings.LANGUAGE_CODE:
-            translation.deactivate()
-        else:
-            translation.activate(before)
 
 
 def lowered(label: Words) -> str:

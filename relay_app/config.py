@@ -13,6 +13,7 @@ from pydantic_settings import NoDecode, SettingsConfigDict
 
 from agents_app.text import Refusal
 from agents_app.variables import Variables, read_variables
+from agents_app.workspace.causes import cause_of_error
 
 
 def _split(separator: str) -> BeforeValidator:
@@ -83,7 +84,7 @@ class RelayConfig(Variables):
             return ssl.create_default_context(cafile=self.relay_ca_file)
         except OSError as error:
             fault = _("FLEET_RELAY_CA_FILE cannot be read: {cause}.")
-            raise Refusal(fault.format(cause=error.strerror)) from None
+            raise Refusal(fault.format(cause=cause_of_error(error))) from None
 
 
 def relay_config() -> RelayConfig:

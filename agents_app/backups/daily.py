@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from django_q.tasks import async_task
 
 from agents_app import clusters
@@ -52,10 +53,11 @@ def _enqueue(task: str) -> None:
 def check_backups() -> Iterator[Finding]:
     backups = list_backups()
     if not settings.FLEET_KEEP_BACKUPS:
-        yield Finding("ok", "backups", "Fleet makes none by itself, as FLEET_KEEP_BACKUPS is 0.")
+        yield Finding("ok", "backups", _("Fleet makes none by itself, as FLEET_KEEP_BACKUPS is 0."))
     elif not backups:
-        yield Finding("ok", "backups", "None yet. Fleet makes one on each day that it runs.")
+        yield Finding("ok", "backups", _("None yet. Fleet makes one on each day that it runs."))
     elif (age := timezone.now() - backups[0].made_at) > STALE:
-        yield Finding("warning", "backups", f"The latest is {age.days} days old.", "fleet backup")
+        message = _("The latest is {days} days old.").format(days=age.days)
+        yield Finding("warning", "backups", message, "fleet backup")
     else:
         yield Finding("ok", "backups", f"{len(backups)} in {backup_folder()}.")

@@ -24,6 +24,7 @@ from agents_app.workspace.budgets import (
     Measure,
     budgets_path,
 )
+from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.documents import format_json, parse_json
 from agents_app.workspace.editing import check_version, save_files
 from agents_app.workspace.history import commit_owners_edit
@@ -66,7 +67,7 @@ def _save(path: Path, text: str, version: str, message: str) -> None:
         save_files({path: text}, seen=[path], version=version)
     except OSError as error:
         cause = _("{file} cannot be written: {cause}.")
-        raise Refusal(cause.format(file=path.name, cause=error.strerror)) from None
+        raise Refusal(cause.format(file=path.name, cause=cause_of_error(error))) from None
     commit_owners_edit(str(path.relative_to(settings.FLEET_WORKSPACE)), message)
     review_budgets(refresh_crew())
     dispatch()

@@ -16,9 +16,10 @@ from agents_app import locks
 from agents_app.desk.notifiers import Notifier, register_notifier
 from agents_app.models import Decision
 from agents_app.text import headline
-from gate_app.approvals.storage import is_signed, sign, write_whole
+from agents_app.workspace.english import in_english
+from agents_app.workspace.storing import write_whole
+from gate_app.approvals.storage import is_signed, sign
 from gate_app.models import Approval, LedgerEntry
-from gate_app.wording import in_english
 
 GENESIS = "0" * 64
 REQUESTED = "requested"

@@ -8,9 +8,10 @@ from agents_app.desk.notices import dismiss, post_notice
 from agents_app.jobs.errands import start_errand
 from agents_app.models import Job, Notice
 from agents_app.text import headline
+from agents_app.workspace.english import in_english
 from gate_app.approvals.previews import Preview
 from gate_app.models import Approval
-from gate_app.wording import Words, in_english
+from gate_app.wording import Words
 
 
 def report_written(approval: Approval, preview: Preview, differences: Sequence[Words]) -> None:

@@ -10,9 +10,12 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import AwareDatetime, ValidationError
 
 from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.storing import write_whole
 from gate_app.approvals.actions import Frozen
-from gate_app.approvals.storage import is_signed, sign, write_whole
+from gate_app.approvals.storage import is_signed, sign
 from gate_app.models import Approval
+from gate_app.wording import later
 
 
 class Permit(Frozen):
@@ -62,7 +65,9 @@ def read_permit(path: Path) -> Permit:
         permit = Permit.model_validate_json(path.read_bytes())
     except OSError as error:
         raise Refusal(
-            format_lazy(_("The approval file cannot be read: {cause}."), cause=error.strerror)
+            format_lazy(
+                _("The approval file cannot be read: {cause}."), cause=later(cause_of_error, error)
+            )
         ) from None
     except ValidationError:
         raise Refusal(_("The approval file is malformed.")) from None

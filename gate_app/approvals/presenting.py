@@ -12,10 +12,7 @@ from agents_app.text import Refusal
 from gate_app.approvals.previews import Preview, read_preview
 from gate_app.approvals.warnings import warnings_for
 from gate_app.models import Approval
-from gate_app.wording import (
-    Words,
-    later,
-)
+from gate_app.wording import Words, later
 
 State = Approval.State
 

@@ -13,8 +13,10 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.storing import write_whole
 from gate_app.approvals.actions import Action, Target, action_named
-from gate_app.approvals.storage import write_whole
+from gate_app.wording import later
 
 FORMAT = 1
 GOES_TO = _("Goes to")
@@ -70,7 +72,9 @@ def read_preview(checksum: str) -> Preview:
         data = preview_path(checksum).read_bytes()
     except OSError as error:
         raise Refusal(
-            format_lazy(_("The stored preview cannot be read: {cause}."), cause=error.strerror)
+            format_lazy(
+                _("The stored preview cannot be read: {cause}."), cause=later(cause_of_error, error)
+            )
         ) from None
     if hashlib.sha256(data).hexdigest() != checksum:
         raise Refusal(_("The stored preview has been changed: it no longer has its checksum."))

@@ -17,10 +17,7 @@ from gate_app.approvals.actions import Target
 from gate_app.approvals.previews import canonical_bytes, read_preview, store_preview
 from gate_app.approvals.states import move
 from gate_app.models import Approval
-from gate_app.wording import (
-    Words,
-    later,
-)
+from gate_app.wording import Words, later
 
 APPROVAL = "approval"
 SECOND_TRY = "second-try"

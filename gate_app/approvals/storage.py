@@ -1,36 +1,13 @@
-"""Writes the gate's files so that they outlast a power cut, and signs what it must recognise."""
+"""Signs what the gate must recognise as its own."""
 
 import hmac
-import os
 import secrets
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import rfc8785
 from django.conf import settings
 
-
-def write_whole(path: Path, data: bytes, *, once: bool = False) -> None:
-    """A reader sees all of it or none, and it has mode 0600 from its first byte.
-
-    With `once`, a file that exists raises FileExistsError.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(prefix=".", suffix=".tmp", dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        (os.link if once else os.replace)(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+from agents_app.workspace.storing import write_whole
 
 
 def sign(fields: dict[str, str | int]) -> str:

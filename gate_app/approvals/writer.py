@@ -28,11 +28,7 @@ from gate_app.approvals.previews import Preview, read_preview
 from gate_app.approvals.requests import offer_second_try, void
 from gate_app.approvals.states import move
 from gate_app.models import Approval
-from gate_app.wording import (
-    Words,
-    joined,
-    later,
-)
+from gate_app.wording import Words, joined, later
 
 logger = logging.getLogger(__name__)
 

@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+
 from gate_app.erp.currencies import is_currency
 
 _SIGNS = {"€": "EUR", "EURO": "EUR", "£": "GBP", "$": "", "": ""}
@@ -21,7 +23,8 @@ def read_currency(text: str) -> str:
     """Empty for "$", which many currencies share."""
     code = _SIGNS.get(text.upper(), text.upper())
     if code and not is_currency(code):
-        raise ValueError(f'"{text}" is no currency. Write a code such as EUR')
+        cause = _('"{text}" is no currency. Write a code such as EUR')
+        raise ValueError(cause.format(text=text))
     return code
 
 
@@ -35,19 +38,23 @@ def read_price(text: str) -> tuple[Decimal, str]:
         if (found := form.fullmatch(digits))
     }
     if not (parts and readings) or (parts[1] and parts[3]):
-        raise ValueError(f'"{text}" is no price. Write one such as 1250.00, or leave it empty')
+        cause = _('"{text}" is no price. Write one such as 1250.00, or leave it empty')
+        raise ValueError(cause.format(text=text))
     if len(readings) > 1:
         small, large = sorted(readings)
         fraction = f"{small:f}"[:-1] if f"{small:f}".endswith("0") else f"{small:f}0"
-        raise ValueError(f'the price "{text}" has two readings. Write {large} or {fraction}')
+        cause = _('the price "{text}" has two readings. Write {large} or {fraction}')
+        raise ValueError(cause.format(text=text, large=large, fraction=fraction))
     return readings.pop(), read_currency(parts[1] or parts[3])
 
 
 def read_tax_rate(text: str) -> Decimal:
     found = re.fullmatch(r"([0-9]+(?:[.,][0-9]+)?) ?(%?)", text)
     if not found or (rate := Decimal(found[1].replace(",", "."))) > 100:
-        raise ValueError(f'"{text}" is no tax rate. Write one such as 19 %')
+        cause = _('"{text}" is no tax rate. Write one such as {example}')
+        raise ValueError(cause.format(text=text, example="19 %"))
     if 0 < rate < 1 and not found[2]:
         per_cent = f"{(rate * 100).normalize():f}"
-        raise ValueError(f'the tax rate "{text}" has two readings. Write {per_cent} % or {rate} %')
+        cause = _('the tax rate "{text}" has two readings. Write {large} or {small}')
+        raise ValueError(cause.format(text=text, large=f"{per_cent} %", small=f"{rate} %"))
     return rate

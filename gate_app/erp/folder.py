@@ -12,12 +12,14 @@ from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
 from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.storing import write_whole
 from gate_app.approvals.actions import Frozen, Target
-from gate_app.approvals.storage import write_whole
 from gate_app.erp.adapter import Erp, Fault, Item, StoredLine, StoredQuote
 from gate_app.erp.lists import read_customers, read_items
 from gate_app.erp.matching import best_matches
 from gate_app.erp.quote import Customer, Quote
+from gate_app.wording import later
 
 _NUMBER = re.compile(r"Q-(?P<year>[0-9]{4})-(?P<count>[0-9]{4,})")
 _KEY = re.compile(rb'"key"\s*:\s*"([A-Z0-9-]+)"')
@@ -63,7 +65,7 @@ class FolderErp(Erp):
                         format_lazy(
                             _("erp/{name} cannot be written: {cause}."),
                             name=path.name,
-                            cause=error.strerror,
+                            cause=later(cause_of_error, error),
                         )
                     ) from None
                 if not isinstance(error, FileExistsError):
@@ -115,7 +117,9 @@ class FolderErp(Erp):
             return []
         except OSError as error:
             raise Refusal(
-                format_lazy(_("The erp folder cannot be read: {cause}."), cause=error.strerror)
+                format_lazy(
+                    _("The erp folder cannot be read: {cause}."), cause=later(cause_of_error, error)
+                )
             ) from None
 
     def _list(self, name: str) -> Path | None:
@@ -138,7 +142,7 @@ class FolderErp(Erp):
                 format_lazy(
                     _("erp/{name} cannot be read: {cause}."),
                     name=path.name,
-                    cause=error.strerror,
+                    cause=later(cause_of_error, error),
                 )
             ) from None
 

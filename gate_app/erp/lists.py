@@ -10,6 +10,8 @@ from functools import lru_cache
 from io import StringIO
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agents_app.workspace.documents import BrokenFile, read_text
 from agents_app.workspace.markup import loosely
 from gate_app.erp.adapter import Item
@@ -66,7 +68,7 @@ def read_items(path: Path) -> list[Item]:
 
 @lru_cache(maxsize=1)
 def _customers(text: str, name: str) -> list[Customer]:
-    return _records(text, name, _CUSTOMER_HEADINGS, lambda cells, _: Customer(**cells))
+    return _records(text, name, _CUSTOMER_HEADINGS, lambda cells, _headings: Customer(**cells))
 
 
 @lru_cache(maxsize=1)  # A quote looks each of its items up.
@@ -80,7 +82,8 @@ def _item(cells: Cells, headings: Cells) -> Item:
     named += _HEADING_CURRENCY.findall(headings.get("price", ""))
     currencies = sorted({read_currency(one) for one in named} - {""})
     if len(currencies) > 1:
-        raise ValueError(f"the price is in both {' and '.join(currencies)}. Keep one")
+        cause = _("the price is in both {one} and {other}. Keep one")
+        raise ValueError(cause.format(one=currencies[0], other=currencies[1]))
     return Item(
         number=cells["number"],
         name=cells["name"],
@@ -105,22 +108,26 @@ def _records(
         except ValueError as error:
             raise BrokenFile(name, line, f"{error}.") from None
         if records.setdefault(record.number.casefold(), record) != record:
-            raise BrokenFile(name, line, f'the number "{record.number}" is used twice. Change one.')
+            cause = _('the number "{number}" is used twice. Change one.')
+            raise BrokenFile(name, line, cause.format(number=record.number))
     return list(records.values())
 
 
 def _cells(row: list[str], header: _Header) -> Cells:
     if any(row[max(index for index, cell in enumerate(header.cells) if cell) + 1 :]):
-        raise ValueError(
+        cause = _(
             "this row has more cells than there are headings. Give each column a heading, and "
-            f"put a value that holds {header.delimiter!r} in double quotes"
+            "put a value that holds {delimiter} in double quotes"
         )
+        raise ValueError(cause.format(delimiter=repr(header.delimiter)))
     cells = {kind: "".join(row[index : index + 1]) for kind, index in header.columns.items()}
-    for kind in ("number", "name"):
-        if not cells[kind]:
-            raise ValueError(f"this row has no {kind}. Add it, or delete the row")
+    if not cells["number"]:
+        raise ValueError(_("this row has no number. Add it, or delete the row"))
+    if not cells["name"]:
+        raise ValueError(_("this row has no name. Add it, or delete the row"))
     if len(row) < len(header.cells) and re.fullmatch(r"[0-9][0-9.,]* ?€?", cells.get("unit", "")):
-        raise ValueError(f'the unit is "{cells["unit"]}", so a cell seems to be missing. Add it')
+        cause = _('the unit is "{unit}", so a cell seems to be missing. Add it')
+        raise ValueError(cause.format(unit=cells["unit"]))
     return cells
 
 
@@ -137,10 +144,11 @@ def _find_header(text: str, name: str, known: dict[str, str]) -> _Header:
             if {"number", "name"} <= columns.keys():
                 for index in columns.values():
                     if headings.count(headings[index]) > 1:
-                        cause = f'two columns mean "{cells[index]}". Rename one.'
-                        raise BrokenFile(name, line, cause)
+                        cause = _('two columns mean "{heading}". Rename one.')
+                        raise BrokenFile(name, line, cause.format(heading=cells[index]))
                 return _Header(line, delimiter, cells, columns)
-    raise BrokenFile(name, 1, "no row has the headings Number and Name. Add that row at the top.")
+    cause = _("no row has the headings Number and Name. Add that row at the top.")
+    raise BrokenFile(name, 1, cause)
 
 
 def _heading(cell: str) -> str:
@@ -169,4 +177,5 @@ def _rows(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise BrokenFile(name, line, f"check the double quotes in this row ({error}).") from None
+        cause = _("check the double quotes in this row ({error}).")
+        raise BrokenFile(name, line, cause.format(error=error)) from None

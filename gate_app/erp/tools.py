@@ -12,6 +12,7 @@ from pydantic import Field
 from agents_app.models import Agent, InboxFile
 from agents_app.text import Refusal
 from agents_app.tools.registry import Arguments, Caller, granted, register_tool
+from agents_app.workspace.english import in_english
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.paths import write_file
 from gate_app.approvals.asking import Replaces, ask_for, receipt
@@ -21,7 +22,6 @@ from gate_app.erp.currencies import figure
 from gate_app.erp.draft import Completion, Draft
 from gate_app.models import Approval
 from gate_app.printing import printable_page
-from gate_app.wording import in_english
 
 
 class PreviewQuote(Arguments):

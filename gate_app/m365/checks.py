@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents_app.brakes.audit.registry import Holder, register_audit, register_limit
@@ -24,10 +25,11 @@ def check_sign_in() -> Iterator[Finding]:
         if not m365_config().client_id:
             return
     except Refusal as refusal:
-        yield Finding("error", RULE, str(refusal), "Mend the setting.")
+        yield Finding("error", RULE, str(refusal), gettext("Mend the setting."))
         return
     status = read_status()
-    yield from status.findings or [Finding("ok", RULE, f"Microsoft 365 is used as {status.user}.")]
+    in_use = _("Microsoft 365 is used as {user}.").format(user=status.user)
+    yield from status.findings or [Finding("ok", RULE, in_use)]
 
 
 @register_audit

@@ -5,8 +5,9 @@ from django.utils.translation import gettext_lazy as _
 
 from agents_app.desk.notices import dismiss, post_notice
 from agents_app.models import Notice
+from agents_app.workspace.english import in_every_language
 from gate_app.m365.scopes import REMOVE_CONSENT, sending_fault
-from gate_app.wording import Words, in_every_language
+from gate_app.wording import Words
 
 SIGN_IN_HEADING = _("Sign in to Microsoft 365")
 SENDING_HEADING = _("The mail tools have stopped")

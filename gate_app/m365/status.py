@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from agents_app.checks import Finding
 from agents_app.text import Refusal
 from gate_app.m365.grants import CRM_GRANTS
@@ -18,7 +21,7 @@ from gate_app.m365.tokens import read_sign_in
 from gate_app.wording import Words
 
 RULE = "m365"
-LOG_IN = "Run `fleet m365 login`."
+LOG_IN = gettext_lazy("Run `fleet m365 login`.")
 
 
 @dataclass
@@ -51,7 +54,7 @@ def read_status() -> Status:
         status.user = sign_in.user
         carried = _carried(status, list(needed_scopes(grants) or sign_in.asked))
     else:
-        status.report("Fleet is not signed in to Microsoft 365.", LOG_IN)
+        status.report(_("Fleet is not signed in to Microsoft 365."), LOG_IN)
     status.signed_in = bool(carried)
     status.scopes = sorted({scope for scopes in carried.values() for scope in scopes})
     status.can_send = sending_scopes(status.scopes)
@@ -62,10 +65,12 @@ def read_status() -> Status:
             if scopes := lacking(needed, carried.get(resource, [])):
                 status.missing[grant] = scopes
                 if status.signed_in:
-                    status.report(f'The grant "{grant}" still needs {", ".join(scopes)}.', LOG_IN)
+                    lack = _('The grant "{grant}" still needs {scopes}.')
+                    status.report(lack.format(grant=grant, scopes=", ".join(scopes)), LOG_IN)
     if config.dataverse_url is None and set(grants) & set(CRM_GRANTS):
-        message = "An agent has a CRM grant, but Fleet does not know the CRM's address."
-        status.findings.append(Finding("warning", RULE, message, "Set FLEET_M365_DATAVERSE_URL."))
+        message = _("An agent has a CRM grant, but Fleet does not know the CRM's address.")
+        remedy = _("Set FLEET_M365_DATAVERSE_URL.")
+        status.findings.append(Finding("warning", RULE, message, remedy))
     return status
 
 
@@ -77,5 +82,5 @@ def _carried(status: Status, resources: list[str]) -> dict[str, list[str]]:
         except SignedOut as fault:
             status.report(fault.cause, LOG_IN)
         except Refusal as refusal:
-            status.report(str(refusal), "Check the network and the FLEET_M365_ settings.")
+            status.report(str(refusal), _("Check the network and the FLEET_M365_ settings."))
     return carried

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 
-from gate_app.approvals.storage import write_whole
+from agents_app.workspace.storing import write_whole
 from gate_app.m365.config import Config
 from gate_app.m365.scopes import GRAPH, sending_scopes
 

@@ -4,11 +4,12 @@ import logging
 
 from django.db import OperationalError, transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, gettext_noop
+from django.utils.translation import gettext_lazy
 
 from agents_app import doorbell, locks
 from agents_app.desk.notices import post_notice
 from agents_app.text import Refusal
+from agents_app.workspace.english import in_every_language
 from relay_app.chat.presses import take_press
 from relay_app.chat.replies import reply, settings_are_sound, settle
 from relay_app.chat.words import take_words
@@ -20,11 +21,11 @@ from relay_app.models import Incoming
 from relay_app.teams.activities import parse_activity, remember_chat
 from relay_app.teams.files import fetch_files
 from relay_app.teams.offers import take_consent
-from relay_app.wording import in_every_language, owners_language
+from relay_app.wording import owners_language
 
 logger = logging.getLogger(__name__)
 
-GREETED = gettext_noop("Greeted.")
+GREETED = gettext_lazy("Greeted.")
 GREETING = gettext_lazy(
     "This is Fleet. Start an order with an agent's name, or just say what you need. "
     '"status" tells you who is doing what, and "stop" pauses everyone.'
@@ -90,7 +91,7 @@ def _greet(incoming: Incoming) -> None:
     """Teams announces one installation in several ways."""
     if not Incoming.objects.filter(outcome__in=in_every_language(GREETED)).exists():
         reply(str(GREETING))
-    settle(incoming, _(GREETED))
+    settle(incoming, str(GREETED))
 
 
 @transaction.atomic

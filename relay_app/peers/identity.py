@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 import textwrap
 
 from django.conf import settings
@@ -11,6 +10,7 @@ from nacl.signing import SigningKey, VerifyKey
 
 from agents_app import locks
 from agents_app.text import Refusal
+from agents_app.workspace.storing import write_whole
 
 FINGERPRINT_DIGITS = 20
 
@@ -20,14 +20,7 @@ def signing_key() -> SigningKey:
     try:
         with locks.holding("peer-key"):
             if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                draft = path.with_suffix(".tmp")
-                draft.touch(mode=0o600)
-                with draft.open("wb") as file:
-                    file.write(bytes(SigningKey.generate()))
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(path)
+                write_whole(path, bytes(SigningKey.generate()))
         return SigningKey(path.read_bytes())
     except OSError as error:
         raise Refusal(f"{path}: {error.strerror}.") from None

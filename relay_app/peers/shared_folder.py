@@ -12,6 +12,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from agents_app.text import Refusal
+from agents_app.workspace.causes import cause_of_error
 from relay_app.models import Peer
 from relay_app.peers.arrivals import record_drop, take
 from relay_app.peers.identity import digits_of, own_key
@@ -95,7 +96,7 @@ class SharedFolder:
         except OSError as error:
             raise Refusal(
                 _("The shared folder {path} cannot be used: {cause}. Messages wait.").format(
-                    path=self.path, cause=error.strerror
+                    path=self.path, cause=cause_of_error(error)
                 )
             ) from None
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
+from django.utils.translation import gettext_lazy
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
@@ -17,12 +17,13 @@ from agents_app.desk.notices import dismiss, post_notice
 from agents_app.models import Notice
 from agents_app.runtime.stream import storable_arguments
 from agents_app.text import Refusal, storable
+from agents_app.workspace.english import in_every_language
 from relay_app.config import relay_config
 from relay_app.models import Chat
 from relay_app.teams.hosts import BOT_CONNECTOR_HOSTS, connector_url
 from relay_app.teams.outbox import OUTBOX
 from relay_app.teams.typed_text import typed_text
-from relay_app.wording import first_fault, in_every_language
+from relay_app.wording import first_fault
 
 Kind = Literal["message", "submit", "consent", "greeting", "other"]
 
@@ -34,7 +35,7 @@ _CODE_SNIPPET = "application/vnd.microsoft.card.codesnippet"
 _EMOJI_ADDRESS = "https://statics.teams."
 # A region and a tenant at most. A longer address could name another chat.
 _SERVICE_URL = re.compile(r"[^/]+//[^/?#]+(/[\w-]+){0,2}/?")
-_OTHER_CHAT = gettext_noop("A message came from another Teams chat")
+_OTHER_CHAT = gettext_lazy("A message came from another Teams chat")
 
 
 def _at(*path: str) -> Any:
@@ -179,7 +180,7 @@ def _report_other_chat() -> None:
             "bot or account, press “Forget this chat” in the cockpit, under "
             "Teams and voice."
         )
-        post_notice(None, None, text, trouble=True, heading=_(_OTHER_CHAT), link="/relay/")
+        post_notice(None, None, text, trouble=True, heading=str(_OTHER_CHAT), link="/relay/")
 
 
 def _check_sender(activity: Activity) -> None:

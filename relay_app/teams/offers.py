@@ -1,6 +1,5 @@
 """Offers the agents' files through consent cards."""
 
-import os
 import secrets
 import time
 from contextlib import suppress
@@ -16,7 +15,9 @@ from pydantic import ValidationError
 
 from agents_app.models import Agent, Job
 from agents_app.text import Refusal, storable
+from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.paths import open_file, resolve
+from agents_app.workspace.storing import write_whole
 from relay_app.config import relay_config
 from relay_app.digests import digest_of
 from relay_app.models import FileOffer
@@ -109,14 +110,12 @@ def _read(agent: Agent, path: str) -> bytes:
 
 def _keep(content: bytes, target: Path) -> None:
     try:
-        target.parent.mkdir(exist_ok=True)
+        write_whole(target, content)
         _forget_old_files(target.parent)
-        with target.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
     except OSError as error:
-        raise Refusal(_("It could not be stored: {cause}.").format(cause=error.strerror)) from error
+        raise Refusal(
+            _("It could not be stored: {cause}.").format(cause=cause_of_error(error))
+        ) from error
 
 
 def _forget_old_files(folder: Path) -> None:

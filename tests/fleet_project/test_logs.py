@@ -11,6 +11,7 @@ import pytest
 
 from fleet_project import logs
 from relay_app.config import RelayConfig
+from tests.e2e.installation import Installation, wait_for
 
 S = "Zq9-hush_Zq9hushZq9hush"
 
@@ -129,3 +130,17 @@ def test_a_log_rotates_under_the_processes_that_hold_it_open(state, monkeypatch)
         "agents.log.2": "turn 3\n" * 2,
         "agents.log.3": "turn 2\n" * 2,
     }
+
+
+@pytest.mark.thorough
+def test_a_running_fleet_hides_secrets_and_rotates(tmp_path):
+    with Installation(tmp_path) as fleet:
+        log = fleet.up().home / "state/logs/cockpit.log"
+        fleet.web.get(f"/nowhere/sign-in/{'s3cret' * 5}/")
+        assert "/nowhere/sign-in/***" in wait_for(log.read_text)
+        assert "s3cret" not in log.read_text()
+
+        with log.open("a") as file:
+            file.write("\n" * logs.MAX_LOG_BYTES)
+        wait_for(lambda: log.stat().st_size < logs.MAX_LOG_BYTES)
+        assert log.with_name("cockpit.log.1").exists()

@@ -15,9 +15,7 @@ from gate_app.m365.crm.contents import NOTE_TEXT, SUBJECT, Change, Note, Record
 from gate_app.m365.crm.records import find_row, read_record
 from gate_app.m365.crm.tables import TABLES
 from gate_app.m365.door import ApiError, dataverse
-from gate_app.wording import (
-    Words,
-)
+from gate_app.wording import Words
 
 NOTES = "annotations"
 GONE = _("It is no longer there.")

@@ -44,7 +44,7 @@ def test_a_refused_path_is_worded_for_whoever_reads_it(anna, german):
         open_file(anna, "{gone}.md")
     with in_english():
         with in_english():
-            assert translation.get_language() is None
+            assert translation.get_language() == "en-gb"
         assert str(refusal.value) == "{gone}.md: No such file or directory."
     assert str(refusal.value) == "{gone}.md: Datei oder Ordner nicht gefunden."
 

@@ -9,6 +9,7 @@ from django.utils.translation import get_language
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import kind_of
 from agents_app.models import Job, Notice
+from agents_app.workspace.english import in_english
 from agents_app.workspace.language import choose_language
 from gate_app.approvals.permits import permit_path
 from gate_app.approvals.presenting import present
@@ -16,7 +17,7 @@ from gate_app.approvals.verification import first_fault
 from gate_app.erp.folder import FolderErp
 from gate_app.m365 import notices
 from gate_app.models import LedgerEntry
-from gate_app.wording import figure, in_english
+from gate_app.wording import figure
 from tests.gate_app.quoting import approve, preview, quote, work
 
 TITLE = "Quote over 3 500.00 EUR for Acme"
@@ -80,6 +81,14 @@ def test_a_refusal_is_german_on_the_desk_and_english_in_the_ledger(otto, german)
     assert entered("fault") == ["The gate stopped it. The approval file is malformed."]
     assert entered("title") == [TITLE, TITLE]
     assert entered("target") == ["Fleet's erp folder"]
+
+
+def test_so_are_the_systems_own_words(otto, german):
+    approval = approve(preview(otto))
+    permit_path(approval.pk).unlink()
+
+    assert "Datei oder Ordner nicht gefunden" in work(approval).fault
+    assert "No such file or directory" in entered("fault")[0]
 
 
 def test_so_is_a_difference(otto, german, monkeypatch):

@@ -13,7 +13,7 @@ from gate_app.erp.draft import Completion, Draft
 from gate_app.erp.quote import Customer
 from tests.gate_app.erp.setups import business_central_setup, folder_setup
 from tests.gate_app.erp.third_party import CardIndex
-from tests.stand_ins.tryton import USES_TRYTON
+from tests.stand_ins.tryton import USES_TRYTON, install
 
 pytestmark = USES_TRYTON
 
@@ -39,7 +39,10 @@ SETUPS = {
 
 
 @pytest.fixture(params=[*SETUPS, "tryton"])
-def erp(request, workspace, settings, monkeypatch):
+def erp(request, db, settings, monkeypatch):
+    if request.param == "tryton":
+        install()  # It needs the certificates, which the workspace takes out of the environment.
+    request.getfixturevalue("workspace")
     if request.param == "tryton":
         request.getfixturevalue("empty_tryton")
         yield load_erp()
