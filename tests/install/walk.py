@@ -8,9 +8,10 @@ from unittest.mock import patch
 
 import psutil
 
-from fleet_project.demo import anna
+from agents_app.runtime.scripted import Call, Say
 from tests.e2e import installation
 from tests.e2e.installation import Installation
+from tests.e2e.scripts import ask
 
 ORDER = "Anna, prepare tomorrow's ten o'clock meeting"
 GOAL = "Agree on a technical workshop"
@@ -61,11 +62,21 @@ def _look_around(fleet):
         assert ("Schreibtisch" in fleet.web.get("/").text) == (language == "de")
 
 
+def _prepares(request):
+    case = request.folder / "cases/nordkai"
+    yield Call("Read", file_path=str(case / "case.md"))
+    yield Call("Read", file_path=str(case / "discovery-call.txt"))
+    answer = yield ask("What should the meeting aim for?")
+    yield Call("Write", file_path=str(case / "prep-sheet.md"), content=answer)
+    yield Call("Bash", command="echo $((40 + 2)) > cases/nordkai/sum.txt")
+    yield Say("The prep sheet is ready.")
+
+
 def _prepare_the_meeting(fleet):
     (cases,) = fleet.user.venv.glob("lib/*/site-packages/fleet_project/demo/workspace")
     shutil.copytree(cases, fleet.workspace, dirs_exist_ok=True)
     fleet.user.own(fleet.workspace)
-    job = fleet.order(ORDER, anna.prepare_meeting)
+    job = fleet.order(ORDER, _prepares)
     fleet.reach(job, "parked")
     assert "Read cases/nordkai/discovery-call.txt" in fleet.page(job)
 
@@ -78,6 +89,7 @@ def _prepare_the_meeting(fleet):
     assert "a truck waits 47 minutes" in fleet.model.requests[-1].text
     assert fleet.git("log", "-1", "--format=%an: %s") == f"Anna: {ORDER}"
     assert GOAL in fleet.git("show", "HEAD:anna/cases/nordkai/prep-sheet.md")
+    assert fleet.git("show", "HEAD:anna/cases/nordkai/sum.txt") == "42"
 
 
 def _take_out_the_cloud_files(fleet):
