@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 
-from tests.bench import jobs, processes, streams
+from tests.bench import jobs, pages, processes, streams
 from tests.e2e.installation import Installation
 
 MEASURES = {
@@ -22,6 +22,10 @@ MEASURES = {
     "recovery": processes.recovery,
     "commands": processes.commands,
     "drill": processes.drill,
+    "weight": pages.weight,
+    "year": pages.year,
+    "ten-years": pages.ten_years,
+    "year-postgresql": pages.year_on_postgresql,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

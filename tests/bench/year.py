@@ -6,18 +6,24 @@ import random
 from collections import defaultdict
 from datetime import timedelta
 from decimal import Decimal
-from itertools import product
+from itertools import count, product
 
 from django.conf import settings
+from django.core.management.color import no_style
 from django.db import connection, transaction
+from django.db.models import Max
 from django.utils import timezone
 
 from agents_app import models
 from agents_app.jobs.crew import refresh_crew
+from agents_app.search.indexing import catch_up
 from agents_app.workspace.boards import case_key
 from agents_app.workspace.inbox import order_paths
+from relay_app.models import Incoming, Outgoing
+from tests.bench.twins import add_twins
+from tests.bench.vocabulary import prose
 
-JOBS, AGENTS, EVENTS_A_JOB = 10_000, 9, 100
+JOBS, EVENTS_A_JOB = 10_000, 100
 CASES_AN_AGENT, ROWS_A_BOARD, BATCH = 60, 25, 500
 
 NAMES = ["Anna", "Bea", "Charly", "Ingrid", "Judith", "Konrad", "Lukas", "Martin", "Otto"]
@@ -44,26 +50,40 @@ PROSE = "The **budget** is confirmed, and the Geschäftsführung wants a pilot b
 
 
 def fill(scale=1):
-    """Scale 1 is 10,000 jobs, a million events and 9 agents. A second call adds as much again.
+    """Scale 1 is 10,000 jobs, a million events and 9 agents, with the search index up to date.
 
-    The files are not committed, and the readings have no copies.
+    A larger scale is a whole number, for an empty home. The files are not committed, the readings
+    have no copies, and the gate has no records.
     """
-    year = Year(_hire(max(AGENTS, round(AGENTS * scale))), round(JOBS * scale))
+    crews = max(1, round(scale))
+    year = Year(_hire(), round(JOBS * scale / crews), gap=crews)
     for first in range(0, year.size, BATCH):
         with transaction.atomic():
             year.add_jobs(range(first, min(first + BATCH, year.size)))
-    year.write_files()
+    catch_up()
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        twins = [add_twins(year.crew, year.tables(), number) for number in range(1, crews)]
+        _add_events(year.first_ids[models.Job])
+        with connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_sql(no_style(), year.tables()):
+                cursor.execute(statement)
+    for agent in year.crew:
+        year.write_files(agent, [agent, *(twin_of[agent] for twin_of in twins)])
+    catch_up()
 
 
-def _hire(count):
-    for number in range(count):
-        name = f"{NAMES[number % AGENTS]}{number // AGENTS or ''}"
+def _hire():
+    for name in NAMES:
         folder = settings.FLEET_WORKSPACE / name.lower()
         (folder / "inbox").mkdir(parents=True, exist_ok=True)
         if not (folder / "agent.json").exists():
             manifest = {"name": name, "role": "Looks after cases", "dispatcher": name == "Charly"}
             (folder / "agent.json").write_text(json.dumps(manifest))
     return refresh_crew()
+
+
+def _last_id(model):
+    return model.objects.aggregate(last=Max("pk"))["last"] or 0
 
 
 def _checksum(text):
@@ -75,20 +95,33 @@ def _slug(case):
 
 
 class Year:
-    def __init__(self, crew, size):
-        self.crew, self.size, self.now = crew, size, timezone.now()
+    def __init__(self, crew, size, gap):
+        self.crew, self.size, self.gap, self.now = crew, size, gap, timezone.now()
         self.random = random.Random(size)
-        count = max(2, min(CASES_AN_AGENT, size // len(crew) // 10))
+        cases = max(2, min(CASES_AN_AGENT, size // len(crew) // 10))
         names = [f"{place} {trade}" for place, trade in product(PLACES, TRADES)]
         self.cases = {
-            agent: [f"{name} {self.random.randrange(1, len(crew))}" for name in names[:count]]
+            agent: [f"{name} {self.random.randrange(1, len(crew))}" for name in names[:cases]]
             for agent in crew
         }
         self.files = {}
         """The content of each agent's files, and when it was written."""
-        self.rows = defaultdict(list)
+        self.rows, self.first_ids, self.ids = defaultdict(list), {}, {}
+
+    def tables(self):
+        """Each with the condition that picks the rows written here."""
+        return {
+            model: f"({model._meta.pk.column} - {first}) % {self.gap} = 0"
+            for model, first in self.first_ids.items()
+        }
 
     def add(self, model, **fields):
+        owner = model._meta.pk.related_model
+        if model not in self.ids:
+            self.first_ids[model] = self.first_ids[owner] if owner else _last_id(model) + 1
+            self.ids[model] = count(self.first_ids[model], self.gap)
+        if not owner:
+            fields["id"] = next(self.ids[model])
         self.rows[model].append(model(**fields))
         return self.rows[model][-1]
 
@@ -96,19 +129,10 @@ class Year:
         jobs = []
         for number in numbers:
             jobs.append(self._order(number, jobs))
-        self._save(models.Conversation)
-        self._save(models.Job)
-        for job in jobs:
-            job.parent = job.cause
-        models.Job.objects.bulk_update([job for job in jobs if job.cause], ["parent"])
-        for job in jobs:
-            self._work(job)
-        for model in [models.Run, models.Decision, models.Handoff, *self.rows]:
-            self._save(model)
-        _add_events(jobs)
-
-    def _save(self, model):
-        model.objects.bulk_create(self.rows.pop(model, []))
+            self._work(jobs[-1])
+        while self.rows:
+            model, rows = self.rows.popitem()
+            model.objects.bulk_create(rows)
 
     def _order(self, number, before):
         """Of each ten jobs, the ninth writes a handoff and the tenth takes it up."""
@@ -123,15 +147,16 @@ class Year:
             agent=agent,
             conversation=self.add(models.Conversation, agent=agent),
             origin="handoff" if cause else self.random.choice(models.Job.OWNER_ORIGINS),
-            text=self.random.choice(TASKS).format(case),
+            text=f"{self.random.choice(TASKS).format(case)}\n\n{prose(self.random, 8)}",
+            parent=cause,
             state=state,
-            result="" if is_parked else f"{case}: {PROSE}",
+            result="" if is_parked else f"{case}: {prose(self.random, 60)}",
             last_event=EVENTS_A_JOB,
             created_at=moment,
             exchanged_at=None if cause else moment,
             finished_at=None if is_parked else moment + timedelta(minutes=3),
         )
-        job.number, job.case, job.cause = number, case, cause
+        job.number, job.case = number, case
         return job
 
     def _work(self, job):
@@ -150,6 +175,8 @@ class Year:
             self._land(job, order_paths(job)[0], job=job)
         elif job.number % 10 == 9:
             self._hand_over(job)
+        if job.origin in Incoming.Source.values:
+            self._chat(job, run)
         self._read_and_write(job, run)
         if job.state == "parked" or job.number % 5 == 0:
             decision = self._decide("question", job, is_open=job.state == "parked")
@@ -165,6 +192,13 @@ class Year:
                 **facts,
             )
 
+    def _chat(self, job, run):
+        heard = {"text": job.text, "outcome": "A new order", "spoken_at": job.created_at}
+        self.add(Incoming, job=job, message_id=job.key, source=job.origin, state="taken", **heard)
+        if job.result:
+            said = {"summary": job.result, "created_at": run.ended_at, "sent_at": run.ended_at}
+            self.add(Outgoing, job=job, state="sent", **said)
+
     def _read_and_write(self, job, run):
         """A case that was handed over is not the agent's own, so it works on one of those."""
         cases = self.cases[job.agent]
@@ -174,7 +208,7 @@ class Year:
         for path in [*written, "price-list.md", f"{settings.FLEET_WORKSPACE}/library/rates.md"]:
             self._read(job, path)
         for path in written:
-            text = f"---\ncustomer: {case} GmbH\n---\n# {case}\n\n{PROSE}\n\nAs of job {job.pk}.\n"
+            text = f"---\ncustomer: {case} GmbH\n---\n# {case}\n\n{prose(self.random, 100)}\n"
             self.files[job.agent, path] = text, run.ended_at
             self.add(models.Change, run=run, agent=job.agent, path=path, checksum=_checksum(text))
 
@@ -218,7 +252,7 @@ class Year:
         path = f"inbox/{job.created_at:%Y-%m-%d}-handoff-{job.pk}.md"
         handoff = self.add(
             models.Handoff,
-            decision=self._decide("handoff", job.cause.cause),
+            decision=self._decide("handoff", job.parent.parent),
             state="delivered",
             recipient=job.agent,
             rule=1,
@@ -227,7 +261,7 @@ class Year:
             reason="The case is won.",
             carries="The scope and the contacts",
             task=job.text,
-            job=job.cause,
+            job=job.parent,
             content=job.text,
             checksum=_checksum(job.text),
             path=path,
@@ -236,21 +270,22 @@ class Year:
         )
         self._land(job, path, handoff=handoff)
 
-    def write_files(self):
-        for (agent, path), (text, _) in self.files.items():
-            (agent.path / path).parent.mkdir(parents=True, exist_ok=True)
-            (agent.path / path).write_text(text)
-        for agent, cases in self.cases.items():
-            lines = ["| Case | Status | Next step | Due |", "|-|-|-|-|"]
-            for case in cases[:ROWS_A_BOARD]:
-                due = self.now.date() + timedelta(days=self.random.randrange(-10, 60))
-                lines.append(f"| [{case}](cases/{_slug(case)}/case.md) | in talks | Call | {due} |")
-            (agent.path / "board.md").write_text("\n".join(lines))
+    def write_files(self, agent, holders):
+        texts = {path: text for (owner, path), (text, _) in self.files.items() if owner == agent}
+        lines = ["| Case | Status | Next step | Due |", "|-|-|-|-|"]
+        for case in self.cases[agent][:ROWS_A_BOARD]:
+            due = self.now.date() + timedelta(days=self.random.randrange(-10, 60))
+            lines.append(f"| [{case}](cases/{_slug(case)}/case.md) | in talks | Call | {due} |")
+        texts["board.md"] = "\n".join(lines)
+        for holder, (path, text) in product(holders, texts.items()):
+            file = holder.path / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
 
 
-def _add_events(jobs):
-    """The first job's story is written, and the database copies it to the others."""
-    first, story = jobs[0], [("owner", "Prepare the meeting", {})]
+def _add_events(first_job):
+    """The first job's story is written, and the database copies it to the later ones."""
+    first, story = models.Job.objects.get(pk=first_job), [("owner", "Prepare the meeting", {})]
     for number in range(EVENTS_A_JOB // 5):
         for call in (f"read-{number}", f"edit-{number}"):
             about = {"call": call, "arguments": [["file_path", "notes.md"]]}
@@ -279,3 +314,5 @@ def _add_events(jobs):
             """,
             [first.pk, first.pk],
         )
+    # The search takes a new event for a sign that its job has changed.
+    models.SearchMark.objects.filter(name="job").update(last_change=_last_id(models.Event))

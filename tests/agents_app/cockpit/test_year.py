@@ -34,7 +34,8 @@ def test_no_page_makes_more_queries_as_the_data_grows(owner, short_stories):
     job, agent = handoff.recipient_job, f"/agents/{handoff.source.folder}"
     paths = [
         *("/", "/status/", "/crew/", "/pipeline/", "/welcome/", f"/desk/{handoff.pk}/"),
-        *(f"{agent}/{tab}" for tab in ["", "inbox/", "history/", "files/inbox"]),
+        *(f"{agent}/{tab}" for tab in ["", "history/", "files/inbox"]),
+        f"/agents/{job.agent.folder}/inbox/",
         *(
             f"{agent}/cases/{handoff.case}",
             f"/jobs/{job.pk}/",
