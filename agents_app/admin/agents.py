@@ -98,7 +98,7 @@ class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def trouble(self, agent: Agent) -> str:
         return format_html_join("", "<div>{}</div>", ([problem] for problem in agent.problems))
 
-    @admin.display(description="")
+    @admin.display(description=gettext_lazy("page"))
     def page(self, agent: Agent) -> str:
         return format_html('<a href="{}">{}</a>', agent.get_absolute_url(), _("Open page"))
 

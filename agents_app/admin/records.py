@@ -24,11 +24,13 @@ from agents_app.models import (
 )
 from agents_app.text import headline
 
+FEW_HITS = 100
+
 
 class RecordAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     actions = None
     ordering = ["-pk"]
-    list_per_page = 50
+    list_per_page = 30
     show_facets = admin.ShowFacets.NEVER
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -39,6 +41,15 @@ class RecordAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        """A rare word would have every row read twice: for the count, and for the page."""
+        found, has_duplicates = super().get_search_results(request, queryset, search_term)
+        if search_term and len(ids := found.values_list("pk", flat=True)[:FEW_HITS]) < FEW_HITS:
+            return queryset.filter(pk__in=list(ids)), False
+        return found, has_duplicates
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})

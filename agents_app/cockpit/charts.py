@@ -4,16 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 
-from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 TOP, HEIGHT = 10, 170
 MAX_STEPS = 4
 MAX_LABELS = 4
 COLUMN_SHARE = 0.7
-
-_RECT = '<rect class="{}" x="{}%" y="{}" width="{}%" height="{}"><title>{}: {}</title></rect>'
 
 
 @dataclass(frozen=True)
@@ -63,35 +61,29 @@ class Chart:
         return [(self._x(index + 0.5), self.weeks[index]) for index in chosen]
 
     def columns(self) -> SafeString:
-        """A template's loop would take ten times as long over a year's pieces."""
-        return format_html_join("", _RECT, self._pieces())
+        """A template's loop, or `format_html`, takes many times as long over a year's pieces."""
+        return SafeString("".join(self._pieces()))
 
     def rows(self) -> Iterator[tuple[str, SafeString]]:
         for index, label in reversed(list(enumerate(self.weeks))):
-            texts = [texts[index] for texts in self._texts] + [self.show(self.totals[index])]
-            yield label, format_html_join("", "<td>{}</td>", zip(texts))
+            total = escape(self.show(self.totals[index]))
+            cells = [*(texts[index] for texts in self._escaped), total]
+            yield label, SafeString("".join(f"<td>{cell}</td>" for cell in cells))
 
     @cached_property
-    def _texts(self) -> list[list[str]]:
-        return [[self.show(value) for value in series.values] for series in self.shown]
+    def _escaped(self) -> list[list[str]]:
+        return [[escape(self.show(value)) for value in series.values] for series in self.shown]
 
-    def _pieces(self) -> Iterator[tuple[object, ...]]:
+    def _pieces(self) -> Iterator[str]:
         width = self._x(COLUMN_SHARE)
         for index, label in enumerate(self.weeks):
             x, below = self._x(index + (1 - COLUMN_SHARE) / 2), 0.0
-            for series, texts in zip(self.shown, self._texts, strict=True):
+            for series, texts in zip(self.shown, self._escaped, strict=True):
                 if value := series.values[index]:
                     y = self._y(below + value)
-                    height = round(self._y(below) - y, 1)
-                    yield (
-                        series.style,
-                        x,
-                        y,
-                        width,
-                        height,
-                        f"{label} · {series.name}",
-                        texts[index],
-                    )
+                    place = f'x="{x}%" y="{y}" width="{width}%" height="{self._y(below) - y:.1f}"'
+                    title = f"{escape(f'{label} · {series.name}')}: {texts[index]}"
+                    yield f'<rect class="{series.style}" {place}><title>{title}</title></rect>'
                     below += value
 
     def _x(self, weeks: float) -> float:

@@ -4,6 +4,7 @@ import re
 import uuid
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,7 +12,7 @@ from django import template
 from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import formats, timezone, translation
-from django.utils.html import format_html, format_html_join
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -28,9 +29,17 @@ from agents_app.jobs.calls import argument_lines
 from agents_app.jobs.drills import is_stale, results_of
 from agents_app.models import Agent, Decision, Drill, Handoff, Hold, Job
 from agents_app.runtime.installation import sign_in_advice
+from agents_app.search.snippets import Pieces
 from agents_app.text import reveal
 from agents_app.workspace.inbox import MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS
 from agents_app.workspace.language import LOCALES
+
+SECTIONS = {
+    "peers": "crew",
+    "budgets": "insights",
+    **dict.fromkeys(["welcome", "schedules", "backups", "relay"], "settings"),
+}
+"""The header's link for the pages whose address does not begin with that link's."""
 
 register = template.Library()
 
@@ -53,6 +62,11 @@ def fleet_status() -> dict[str, Any]:
         "sandbox_fault": sandbox_fault(),
         "disk_fault": disk_fault(),
     }
+
+
+@register.simple_tag(takes_context=True)
+def section(context: template.Context) -> str:
+    return SECTIONS.get(context["request"].path.split("/")[1], "")
 
 
 @register.simple_tag(takes_context=True)
@@ -113,6 +127,15 @@ def code_spans(text: str) -> SafeString:
 
 
 @register.filter
+def highlighted(pieces: Pieces) -> SafeString:
+    parts = (
+        format_html("<mark>{}</mark>", reveal(text)) if is_find else escape(reveal(text))
+        for text, is_find in pieces
+    )
+    return SafeString("".join(parts))
+
+
+@register.filter
 def avatar(agent: Agent) -> SafeString:
     return format_html(
         '<span class="avatar colour-{}" aria-hidden="true">{}</span>', agent.colour, agent.initial
@@ -128,6 +151,11 @@ def state_pill(job: Job) -> SafeString:
 @register.filter
 def when(moment: datetime) -> SafeString:
     """The page's script turns this into "5 minutes ago", and keeps it current."""
+    return _time(moment, translation.get_language(), settings.TIME_ZONE)
+
+
+@lru_cache(maxsize=4096)  # A live page lists the same moments again at each refresh.
+def _time(moment: datetime, *_locale: str) -> SafeString:
     local = formats.date_format(timezone.localtime(moment), "DATETIME_FORMAT")
     return format_html('<time datetime="{0}" title="{1}">{1}</time>', moment.isoformat(), local)
 

@@ -12,7 +12,7 @@ from agents_app.cockpit.origins import Origin, Version, files_in, origins_of
 from agents_app.models import Change, Handoff, Job, Reading
 
 MAX_LINE = 20
-MAX_EARLIER = 15
+MAX_EARLIER = 10
 MAX_FILES = 15
 MAX_OWN_FILES = 200
 

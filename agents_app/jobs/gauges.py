@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from babel.numbers import format_currency
 from django.utils import timezone
@@ -22,8 +22,12 @@ WARN_AT = Decimal("0.8")
 
 def money(amount: Decimal) -> str:
     """Below a dollar, tenths of a cent show."""
-    rounded = round(amount, 3 if amount < 1 else 2)
-    return format_currency(rounded, "USD", locale=get_language()[:2], decimal_quantization=False)
+    return _in_dollars(round(amount, 3 if amount < 1 else 2), get_language()[:2])
+
+
+@lru_cache(maxsize=4096)  # A chart has hundreds of amounts, and Babel is slow.
+def _in_dollars(amount: Decimal, language: str) -> str:
+    return format_currency(amount, "USD", locale=language, decimal_quantization=False)
 
 
 def amount_of(measure: Measure, amount: Decimal) -> str:

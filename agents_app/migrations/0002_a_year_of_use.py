@@ -211,6 +211,19 @@ class Migration(migrations.Migration):
             index=models.Index(fields=['agent', 'state'], name='jobs_of_an_agent'),
         ),
         migrations.AddIndex(
+            model_name='job',
+            index=models.Index(fields=['agent', 'created_at', 'state'], name='jobs_in_time'),
+        ),
+        migrations.AddIndex(
+            model_name='decision',
+            index=models.Index(fields=['agent', 'created_at', 'decided_at'], name='decisions_in_time'),
+        ),
+        migrations.RemoveIndex(model_name='run', name='runs_in_time'),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(fields=['agent', 'started_at', 'cost', 'tokens'], name='runs_in_time'),
+        ),
+        migrations.AddIndex(
             model_name='notice',
             index=models.Index(condition=models.Q(('dismissed', False)), fields=['trouble', 'id'], name='on_the_desk'),
         ),

@@ -60,6 +60,9 @@ class Decision(models.Model):
     class Meta:
         verbose_name = _("decision")
         verbose_name_plural = _("decisions")
+        indexes = [
+            models.Index(fields=["agent", "created_at", "decided_at"], name="decisions_in_time")
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=~models.Q(state="decided") | ~models.Q(answer=""),

@@ -105,7 +105,10 @@ class Job(models.Model):
     class Meta:
         verbose_name = _("job")
         verbose_name_plural = _("jobs")
-        indexes = [models.Index(fields=["agent", "state"], name="jobs_of_an_agent")]
+        indexes = [
+            models.Index(fields=["agent", "state"], name="jobs_of_an_agent"),
+            models.Index(fields=["agent", "created_at", "state"], name="jobs_in_time"),
+        ]
 
     def __str__(self) -> str:
         return headline(self.title or self.text)

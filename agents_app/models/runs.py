@@ -50,7 +50,9 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        indexes = [models.Index(fields=["agent", "started_at"], name="runs_in_time")]
+        indexes = [
+            models.Index(fields=["agent", "started_at", "cost", "tokens"], name="runs_in_time")
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["job"], condition=models.Q(ended_at=None), name="one_process_a_job"

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import accumulate
 
 from agents_app.search.spelling import MAX_QUERY_LENGTH, Term, spellings
 
@@ -28,9 +28,15 @@ def snippet(text: str, terms: Sequence[Term]) -> Pieces:
 
 
 def marked(text: str, terms: Sequence[Term]) -> Pieces:
-    found = {place for start, end in _finds(text, terms) for place in range(start, end)}
-    runs = groupby(enumerate(text), key=lambda pair: pair[0] in found)
-    return [("".join(letter for _, letter in run), is_find) for is_find, run in runs]
+    pieces: Pieces = []
+    position = 0
+    for start, end in sorted(_finds(text, terms)):
+        if start > position:
+            pieces.append((text[position:start], False))
+        before = pieces.pop()[0] if pieces and pieces[-1][1] else ""  # The two touch or overlap.
+        pieces.append((before + text[max(start, position) : end], True))
+        position = max(position, end)
+    return [*pieces, (text[position:], False)] if text[position:] else pieces
 
 
 def _first_find(text: str, terms: Sequence[Term]) -> tuple[int, int]:
@@ -38,7 +44,7 @@ def _first_find(text: str, terms: Sequence[Term]) -> tuple[int, int]:
     for term in sorted(terms, key=lambda term: -len(term[0])):
         for offset in range(0, len(text), BLOCK):
             block = text[offset : offset + BLOCK + MAX_QUERY_LENGTH]
-            if _holds(block, term) and (find := min(_finds(block, [term]), default=None)):
+            if _holds(block, term) and (find := next(_finds(block, [term]), None)):
                 return offset + find[0], offset + find[1]
     return 0, 0
 
@@ -48,11 +54,15 @@ def _holds(text: str, forms: Sequence[str]) -> bool:
 
 
 def _finds(text: str, terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
-    forms = [form for term in terms for form in term]
+    forms = tuple(form for term in terms for form in term)
     for word in re.finditer(r"\S+", text):
-        if _holds(word[0], forms):
-            for start, end in _finds_in_word(word[0], forms):
-                yield word.start() + start, word.start() + end
+        for start, end in _places_in_word(word[0], forms):
+            yield word.start() + start, word.start() + end
+
+
+@lru_cache(maxsize=4096)
+def _places_in_word(word: str, forms: Term) -> list[tuple[int, int]]:
+    return sorted(_finds_in_word(word, forms)) if _holds(word, forms) else []
 
 
 def _finds_in_word(word: str, forms: Sequence[str]) -> Iterator[tuple[int, int]]:

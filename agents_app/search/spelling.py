@@ -39,6 +39,9 @@ _HAS_LIKE = re.compile(f"[{''.join(_ALIKE)}]")
 
 def spellings(text: str) -> tuple[str, str, str]:
     """Without accents, with umlauts spelt out, and with ae, oe and ue cut down to one letter."""
+    if text.isascii() and text.isprintable():
+        plain = text.lower()
+        return plain, plain, _SPELT_OUT.sub("", plain)
     apart = unicodedata.normalize("NFKD", text).casefold()
     apart = _HAS_LIKE.sub(lambda found: _ALIKE[found[0]], apart)
     plain = _IGNORED.sub("", apart)

@@ -17,7 +17,7 @@ from agents_app.text import Refusal
 from agents_app.workspace.paths import list_folder, open_file, resolve
 
 MAX_PREVIEW_BYTES = 200_000
-PAGE_SIZE = 200
+PAGE_SIZE = 100
 # SVG is left out because it can hold scripts. It is shown as the text that it is.
 IMAGES = {
     ".png": "image/png",

@@ -1,15 +1,14 @@
 """The Insights page."""
 
-from collections.abc import Callable
-from datetime import timedelta
+from collections.abc import Callable, Mapping
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.formats import date_format
+from django.utils.translation import get_language, pgettext
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from agents_app.cockpit.charts import Chart, Series
 from agents_app.jobs.gauges import money
@@ -25,6 +24,7 @@ from agents_app.models import Agent, Job
 from agents_app.text import number
 
 PERIODS = {str(weeks): weeks for weeks in (4, DEFAULT_WEEKS, 26, 52)}
+MAX_SERIES = 10
 COST_STEPS = [0.005, 0.01, 0.02, 0.05, 0.1]
 TIME_STEPS = [1, 5, 15, 30, *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60))]
 
@@ -35,33 +35,43 @@ def insights(request: HttpRequest) -> HttpResponse:
     chosen = request.GET.get("agent", "")
     agent = get_object_or_404(agents, folder=chosen) if chosen else None
     found = read_insights(weeks, agent)
+    totals = {one: found.of([one]) for one in found.agents}
     context = {
         "weeks": weeks,
         "periods": PERIODS.values(),
         "agent": agent,
         "agents": agents,
-        "charts": _charts(found),
+        "charts": _charts(found, totals),
         "outcomes": map(_name_of, OUTCOMES),
-        "rows": [(one, _cells(found.of(one))) for one in found.agents],
-        "total": _cells(found.of()),
+        "rows": [(one, _cells(figures)) for one, figures in totals.items()],
+        "total": _cells(Figures.total(totals.values())),
     }
     return render(request, "insights/insights.html", context)
 
 
-def _charts(found: Insights) -> list[Chart]:
+def _groups(totals: Mapping[Agent, Figures]) -> list[tuple[str, str, list[Agent]]]:
+    """The name, colour and agents of each series. In a large crew, the least busy share one."""
+    by_work = sorted(totals, key=lambda one: -totals[one].jobs)
+    others = by_work[MAX_SERIES - 1 :] if len(totals) > MAX_SERIES else []
+    groups = [(one.name, f"colour-{one.colour}", [one]) for one in totals if one not in others]
+    return [*groups, (_("The other agents"), "colour-others", others)] if others else groups
+
+
+def _charts(found: Insights, totals: Mapping[Agent, Figures]) -> list[Chart]:
     weeks = [date_format(monday, pgettext("date format", "j M")) for monday in found.weeks]
-    cells = {one: [found.of(one, monday) for monday in found.weeks] for one in found.agents}
-    totals = [found.of(week=monday).outcomes for monday in found.weeks]
+    groups = _groups(totals)
+    cells = [[found.of(agents, monday) for monday in found.weeks] for *_names, agents in groups]
+    outcomes = [Figures.total(week).outcomes for week in zip(*cells, strict=True)]
     count = cache(lambda value: number(int(value)))
 
     def by_agent(figure: Callable[[Figures], float]) -> list[Series]:
         return [
-            Series(one.name, f"colour-{one.colour}", list(map(figure, figures)))
-            for one, figures in cells.items()
+            Series(name, style, list(map(figure, figures)))
+            for (name, style, _agents), figures in zip(groups, cells, strict=True)
         ]
 
     by_outcome = [
-        Series(_name_of(outcome), f"outcome-{outcome}", [week[outcome] for week in totals])
+        Series(_name_of(outcome), f"outcome-{outcome}", [week[outcome] for week in outcomes])
         for outcome in OUTCOMES
     ]
     return [
@@ -81,8 +91,8 @@ def _charts(found: Insights) -> list[Chart]:
             _("Reported cost"),
             _("Claude Code's figure at list prices. On a subscription it is not a charge."),
             weeks,
-            by_agent(lambda figures: float(figures.cost)),
-            cache(lambda value: money(Decimal(value))),
+            by_agent(lambda figures: figures.microdollars / 1_000_000),
+            lambda value: money(Decimal(value)),
             COST_STEPS,
         ),
         Chart(
@@ -90,21 +100,21 @@ def _charts(found: Insights) -> list[Chart]:
             _("Waiting for you"),
             _("How long each decision lay on your desk, added up. Nights count too."),
             weeks,
-            by_agent(lambda figures: figures.waited.total_seconds()),
-            cache(lambda seconds: _span(timedelta(seconds=seconds))),
+            by_agent(lambda figures: figures.seconds_waited),
+            _span,
             TIME_STEPS,
         ),
     ]
 
 
 def _cells(figures: Figures) -> list[str]:
-    counts = [figures.jobs, *(figures.outcomes[outcome] for outcome in OUTCOMES)]
+    counts = [figures.jobs, *figures.outcomes.values()]
     return [
         *map(number, counts),
         money(figures.cost),
         number(figures.tokens),
         number(figures.decisions),
-        _span(figures.waited),
+        _span(figures.seconds_waited),
     ]
 
 
@@ -112,11 +122,15 @@ def _name_of(outcome: str) -> str:
     return _("Unfinished") if outcome == UNFINISHED else str(Job.State(outcome).label)
 
 
-def _span(span: timedelta) -> str:
-    seconds = round(span.total_seconds())
-    if seconds < 60:
-        return _("{seconds} s").format(seconds=seconds)
-    hours, minutes = divmod(round(seconds / 60), 60)
+def _span(seconds: float) -> str:
+    if round(seconds) < 60:
+        return _("{seconds} s").format(seconds=round(seconds))
+    return _minutes(round(seconds / 60), get_language())
+
+
+@lru_cache(maxsize=4096)
+def _minutes(count: int, _language: str) -> str:
+    hours, minutes = divmod(count, 60)
     if not hours:
         return _("{minutes} min").format(minutes=minutes)
     if not minutes:

@@ -7,9 +7,12 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
+from django.forms.utils import flatatt
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -35,6 +38,16 @@ def _time_zones() -> list[tuple[str, Any]]:
     return [("", gettext_lazy("Choose one")), *((zone, zone.replace("_", " ")) for zone in zones)]
 
 
+class LongSelect(forms.Select):
+    """Django renders two templates for each option, which takes most of this page's time."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" * (key == value), label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        attributes = flatatt(self.build_attrs({"name": name, **self.attrs}, attrs))
+        return format_html("<select{}>{}</select>", attributes, options)
+
+
 class LineField(forms.CharField):
     def to_python(self, value: Any) -> str:
         return " ".join((super().to_python(value) or "").split())
@@ -52,6 +65,7 @@ class ProfileForm(forms.Form):
     time_zone = forms.ChoiceField(
         label=gettext_lazy("Time zone"),
         choices=_time_zones,
+        widget=LongSelect,
         help_text=gettext_lazy("For deadlines and “tomorrow”."),
     )
     voice = forms.CharField(

@@ -45,7 +45,7 @@ def test_german_formats(german):
         accept_text("x" * 100_001, "Auftrag")
 
 
-@pytest.mark.parametrize("path", ["/", "/welcome/", "/sign-in/"])
+@pytest.mark.parametrize("path", ["/", "/welcome/", "/admin/", "/sign-in/"])
 @pytest.mark.parametrize(("fixed", "is_offered"), [("", True), ("en", False)])
 def test_the_other_language_is_offered_unless_a_setting_fixes_it(
     owner, settings, path, fixed, is_offered

@@ -98,3 +98,14 @@ def test_names_stay_text(records, owner):
 
 def test_an_empty_page_says_what_to_do(owner):
     assert "Give an order." in owner.get("/insights/").text
+
+
+def test_in_a_large_crew_the_least_busy_share_a_series(records, owner, monkeypatch):
+    monkeypatch.setattr("agents_app.cockpit.views.insights.MAX_SERIES", 2)
+    Job.objects.create(agent=Agent.objects.create(folder="otto", name="Otto"), created_at=MONDAY)
+    page = owner.get("/insights/").text
+    assert re.findall("<title>29 Mar · (.*?)<", chart(page, "jobs")) == [
+        "Anna: 2",
+        "The other agents: 2",
+    ]
+    assert "?agent=otto" in page
