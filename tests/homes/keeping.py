@@ -10,6 +10,7 @@ import sys
 import tarfile
 import tempfile
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from agents_app.runtime.scripted import Call, Say
@@ -22,6 +23,7 @@ PLACE = "/home/owner"
 FILES = ["erp", *(f"state/{name}" for name in ["approvals", "keys", "previews", "readings"])]
 BOARD = "| Case | Status | Next step | Due |\n|---|---|---|---|\n| Acme | {} | Call | |\n"
 RULE = {"number": 1, "from": "anna", "statuses": ["won"], "to": "bea"}
+SCHEDULE = {"name": "Plan the year", "when": "0 3 1 1 *", "task": "Plan the year."}
 WRITE = "mcp__fleet__write_handoff"
 
 
@@ -36,6 +38,12 @@ def hands_over(request):
     yield Say("Handed over.")
 
 
+def follows_up(request):
+    day = datetime.now(UTC) + timedelta(days=7)
+    yield Call("mcp__fleet__propose_follow_up", day=f"{day:%Y-%m-%d}", task="Has Acme paid?")
+    yield Say("Proposed.")
+
+
 def quoting(customer):
     line = {"item": "DAY", "description": "Workshop", "quantity": 2.5, "unit_price": 1400}
     quote = {"customer": customer, "currency": "EUR", "lines": [line]}
@@ -44,10 +52,11 @@ def quoting(customer):
 
 def work(fleet):
     fleet.hire("Anna", {"board.md": BOARD.format("open")})
-    fleet.hire("Bea")
+    fleet.hire("Bea", schedules=[SCHEDULE], budget={"job": {"runs": 9}})
     fleet.hire("Otto", tools=["preview_quote"])
     rules = {"rules": [RULE | {"carries": "What was promised", "task": "Plan the account."}]}
     (fleet.workspace / "handoffs.json").write_text(json.dumps(rules))
+    (fleet.workspace / "budgets.json").write_text('{"fleet_day": {"cost_usd": 40}}')
     (fleet.workspace / "CLAUDE.md").write_text("House rules\n")
     fleet.model.script_for = lambda request: hands_over if WRITE in request.tools else None
     fleet.run("agents")
@@ -59,8 +68,13 @@ def work(fleet):
         fleet.run("decide", decision["id"], "yes", "--checksum", decision["checksum"])
     wait_for(lambda: [job["state"] for job in fleet.json("jobs")] == ["done"] * 5, 120)
     fleet.reach(fleet.order("Otto, quote Müller", quoting("Müller & Söhne")), "done")
+    fleet.reach(fleet.order("Anna, look again next week", follows_up), "done")
     fleet.reach(fleet.order("Bea, book a room", asks), "parked")
+    fleet.reach(fleet.order("Otto, quote Nordkai", quoting("Nordkai")), "done")
     fleet.stop()
+
+    unwritten = fleet.json("desk")[-1]  # Approved while no writer runs.
+    fleet.run("decide", unwritten["id"], "yes", "--checksum", unwritten["checksum"])
 
 
 def write(path, text, root):

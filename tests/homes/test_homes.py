@@ -20,7 +20,7 @@ from agents_app.backups.tables import applied_schema
 from agents_app.desk.decisions import decide
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.setup import has_pending_migrations
-from agents_app.models import Change, Decision, Handoff, Job, Reading
+from agents_app.models import Change, Decision, Handoff, Job, Reading, ScheduleMark
 from gate_app.approvals.verification import first_fault
 from gate_app.models import Approval
 from tests.gate_app.quoting import approve, in_the_erp, work
@@ -28,6 +28,7 @@ from tests.git import git
 from tests.places import at_home, command
 
 HOMES = [path.parent for path in sorted(Path(__file__).parent.glob("*/said.json"))]
+FIRST = Path(__file__).with_name("e6c11ad")
 each_home = pytest.mark.parametrize("kept", HOMES, ids=lambda path: path.name)
 
 
@@ -54,9 +55,18 @@ def holds(now, then):
     return now
 
 
-def assert_whole(kept):
-    for name, then in json.loads((kept / "said.json").read_text()).items():
-        assert holds(json.loads(command(name, "--json")), then) == then
+def assert_whole(kept, *, was_restored=False):
+    said = json.loads((kept / "said.json").read_text())
+    unwritten = [one for one in said["gate"] if one["state"] == "approved"]
+    for one in unwritten if was_restored else []:
+        one["state"] = "unknown"
+        del one["fault"]
+    second_tries = [one.pk for one in Approval.objects.exclude(repeats=None)]
+    assert len(second_tries) == len(unwritten) * was_restored
+    for name, then in said.items():
+        now = json.loads(command(name, "--json"))
+        now = [one for one in now if name == "jobs" or one["id"] not in second_tries]
+        assert holds(now, then) == then
     assert first_fault() is None
     assert [agent.problems for agent in refresh_crew()] == [[], [], []]
 
@@ -66,19 +76,20 @@ def assert_whole(kept):
         assert owner.get(row.get_absolute_url()).status_code == 200
     assert "open" in owner.get(Reading.objects.first().get_absolute_url()).text
     assert "won" in owner.get(f"/changes/{Change.objects.get(path='board.md').pk}/").text
+    if kept != FIRST:
+        assert ScheduleMark.objects.get().name in owner.get("/schedules/").text
+        fleet, *_, job = json.loads(command("budget", "--json"))
+        assert (fleet["cost_usd"]["limit"], job["runs"]) == (40, {"used": 1, "limit": 9})
     handoff = Handoff.objects.get()
     assert (handoff.recipient.path / handoff.path).read_text() == handoff.content
 
     parked = Job.objects.get(state="parked")
     decide(parked.decisions.get().pk, "The blue one", channel="cockpit")
     assert Job.objects.get(pk=parked.pk).state == "queued"
-    assert work(approve(Approval.objects.get(state="pending"))).state == "written"
+    Approval.objects.update(due_at=None)  # Whether the unwritten one has expired depends on today.
+    assert work(approve(Approval.objects.get(state="pending", repeats=None))).state == "written"
     assert len(in_the_erp()) == 2
     assert first_fault() is None
-
-
-def test_there_is_a_kept_home():
-    assert HOMES
 
 
 @each_home
@@ -100,7 +111,7 @@ def test_a_kept_home_opens_whole(kept, workspace, tmp_path):
 @pytest.mark.thorough
 def test_the_backup_before_a_migration_has_the_old_tables_and_restores(workspace, tmp_path):
     with at_home(tmp_path / "old") as home:
-        lay_out(HOMES[0], home)
+        lay_out(FIRST, home)
         command("jobs")
         command("migrate")
         [backup] = list_backups()
@@ -111,12 +122,12 @@ def test_the_backup_before_a_migration_has_the_old_tables_and_restores(workspace
     assert [name for app, name in migrations if app == "agents_app"] == ["0001_initial"]
     with at_home(tmp_path / "new"):
         restore(backup.path)
-        assert_whole(HOMES[0])
+        assert_whole(FIRST)
 
 
 def test_no_migration_runs_while_its_backup_fails(workspace, tmp_path):
     with at_home(tmp_path / "old") as home:
-        lay_out(HOMES[0], home)
+        lay_out(FIRST, home)
         (home / "state/backups").write_text("in the way")
 
         with pytest.raises(CommandError, match=r"left as it is.*FLEET_KEEP_BACKUPS=0"):
@@ -140,4 +151,4 @@ def test_a_kept_backup_restores_whole(kept, workspace, tmp_path):
 
     with at_home(tmp_path / "new"):
         restore(tmp_path / "old.tar.gz")
-        assert_whole(kept)
+        assert_whole(kept, was_restored=True)
