@@ -18,6 +18,8 @@ MEASURES: tuple[Measure, ...] = ("cost_usd", "tokens", "runs")
 
 
 def _as_limit(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError(_("write a number without quotes, or null for no limit"))
     if value is not None and not (type(value) in (int, float) and 0 < value <= MAX_LIMIT):
         cause = _("write a number above 0 and up to {most}, or null for no limit")
         raise ValueError(cause.format(most=number(MAX_LIMIT)))
