@@ -1,4 +1,4 @@
-"""The orders of the demo's day, and how an example order is known in either language."""
+"""The orders of the demo's day and phone, and how an example order is known in either language."""
 
 from django.utils.translation import gettext_noop, trans_real
 
@@ -7,6 +7,8 @@ from agents_app.workspace.language import LOCALES
 MEETING = gettext_noop("Anna, prepare tomorrow's ten o'clock meeting")
 SIGNED = gettext_noop("Anna, Nordkai has signed")
 QUOTE = gettext_noop("Otto, prepare the quote")
+VOICE_NOTE = gettext_noop("Konrad, write the concept as a Word file")
+"""Not for Anna: while she has a question open, a voice note would answer it."""
 
 
 def wordings(english: str) -> list[str]:

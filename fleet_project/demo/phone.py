@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.cockpit.replies import action, say
 from agents_app.text import accept_text
-from fleet_project.demo.orders import MEETING
+from fleet_project.demo.orders import VOICE_NOTE
 from relay_app.cloud.envelopes import Envelope
 from relay_app.mailbox.store import store
 from relay_app.models import Incoming, Outgoing
@@ -52,7 +52,7 @@ def send(request: HttpRequest) -> HttpResponse:
     activity = activity_from_owner(*_read_form(request))
     given = {"id": activity["id"], "spoken_at": timezone.now()}
     if "voice" in request.POST:
-        store(Envelope(source="voice", text=f"{_(MEETING)}.", **given))
+        store(Envelope(source="voice", text=f"{_(VOICE_NOTE)}.", **given))
     else:
         store(Envelope(source="teams", activity=activity, **given))
     return say()

@@ -33,9 +33,9 @@ def morning_brief(request: Request) -> Steps:
         _("The next seven days"): _rows(overview, "Due in the next", due),
     }
     today = timezone.localdate()
-    parts = ["\n".join([f"## {title}", *rows]) for title, rows in sections.items() if rows]
-    brief = "\n\n".join([f"# {date_format(today)}", *(parts or [_("A quiet day.")])])
-    yield from write(request, f"briefs/{today}.md", f"{brief}\n")
+    parts = ["\n".join([f"{title}:", *rows]) for title, rows in sections.items() if rows]
+    brief = "\n\n".join(parts or [_("A quiet day.")])
+    yield from write(request, f"briefs/{today}.md", f"# {date_format(today)}\n\n{brief}\n")
     yield speak(brief)
 
 

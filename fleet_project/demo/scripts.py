@@ -18,7 +18,7 @@ from fleet_project.demo import (
     schedules,
 )
 from fleet_project.demo.acting import speak
-from fleet_project.demo.orders import MEETING, QUOTE, SIGNED, means
+from fleet_project.demo.orders import MEETING, QUOTE, SIGNED, VOICE_NOTE, means
 
 OPENING: dict[str, Script] = {
     gettext_noop("Charly, what is on today?"): charly.brief,
@@ -33,7 +33,7 @@ FURTHER: dict[str, Script] = {
     gettext_noop("Anna, update the Nordkai opportunity in the CRM"): microsoft.update_opportunity,
     gettext_noop("Anna, look at Talbach again on Friday"): schedules.propose_follow_up,
     gettext_noop("Charly, have someone draft the follow-up to Nordkai"): charly.pass_on_follow_up,
-    gettext_noop("Konrad, write the concept as a Word file"): konrad.make_handout,
+    VOICE_NOTE: konrad.make_handout,
     gettext_noop("Otto, always list travel separately"): otto.propose_rule,
     gettext_noop("Lukas, see what Anna knows about Nordkai"): lukas.overstep,
     gettext_noop("Judith, check your board until you are sure"): budgets.check_again_and_again,
@@ -61,6 +61,7 @@ def _explain(request: Request) -> Steps:
         yield speak(
             _(
                 "This is the demo: the model is scripted, and has no script for this order. "
-                "Try an example order on the desk, or start Fleet without `--demo` for a real model."
+                "Try an example order on the desk, "
+                "or start Fleet without `--demo` for a real model."
             )
         )

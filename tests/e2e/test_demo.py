@@ -7,13 +7,18 @@ import httpx
 from playwright.sync_api import expect
 
 
+def try_example(fleet, page, words):
+    page.goto(fleet.url)
+    page.get_by_text("More to try").click()
+    page.get_by_role("button", name=words).click()
+
+
 def read_the_draft_and_the_sheet(page, scratch):
     case = scratch / "agents/anna/cases/nordkai"
     [transcript] = case.glob("transcript-*-discovery-call.md")
     assert "[00:01:05] Maren Voss: At peak" in transcript.read_text()
     sheet = (case / "prep-sheet.md").read_text()
     assert "at the north gate, from March?" in sheet and "15,000 EUR and 40 %" in sheet
-    page.locator("#jobs li", has_text="ten o'clock").get_by_role("link").first.click()
     link = page.get_by_role("link", name="Draft in Outlook: RE: Our next meeting").first
     page.goto(link.get_attribute("href"))
     expect(page.locator("main")).to_contain_text("Agree on a pilot at one gate")
@@ -21,8 +26,7 @@ def read_the_draft_and_the_sheet(page, scratch):
 
 
 def change_the_crm(fleet, page):
-    page.goto(fleet.url)
-    page.get_by_role("button", name="update the Nordkai opportunity").click()
+    try_example(fleet, page, "update the Nordkai opportunity")
     page.get_by_role("link", name="Put on your desk: Change to").click()
     page.wait_for_url("**/desk/*/")
     card = page.locator(".decision", has_text="This CRM is invented")
@@ -47,23 +51,24 @@ def test_the_demo_opens_with_work_and_leaves_the_owners_home_and_model_alone(fle
     expect(phone).to_contain_text("You answered on a card in Teams: Only if fully remote")
     expect(page.locator("#jobs li", has_text="Talbach").locator(".pill")).to_have_text("Done")
     phone.get_by_role("button", name="Send a voice note").click()
-    phone.get_by_role("button", name="Agree on a pilot").click()
-    phone.get_by_role("button", name="Allow").nth(1).wait_for()
-    phone.get_by_role("button", name="Allow").first.click()
-    expect(phone.get_by_role("link", name="prep-sheet.md")).to_be_visible()
+    offer = phone.locator(".bubble", has_text="concept-summary.docx")
+    offer.get_by_role("button", name="Allow").click()
+    expect(phone.get_by_role("link", name="concept-summary.docx")).to_be_visible()
 
+    page.get_by_role("button", name="ten o'clock meeting").click()
+    page.wait_for_url("**/jobs/*/")
+    page.get_by_role("button", name="Agree on a pilot").click()
+    expect(page.locator("#job-title .pill")).to_have_text("Done")
     read_the_draft_and_the_sheet(page, scratch)
     change_the_crm(fleet, page)
     page.goto(f"{fleet.url}/brakes/")
     expect(page.locator("table tr", has_text="Anna").first).to_contain_text("token scope")
 
-    page.goto(fleet.url)
-    page.get_by_role("button", name="have someone draft the follow-up").click()
+    try_example(fleet, page, "have someone draft the follow-up")
     expect(page.get_by_text("Charly passed this to Anna.")).to_be_visible()
     expect(page.get_by_role("link", name="follow-up draft")).to_be_visible()
 
-    page.goto(fleet.url)
-    page.get_by_role("button", name="see what Anna knows").click()
+    try_example(fleet, page, "see what Anna knows")
     expect(page.locator("#job-title .pill")).to_have_text("Blocked")
     page.goto(fleet.url)
     page.get_by_label("How to go on").fill("Use public sources")
@@ -89,3 +94,64 @@ def test_the_demo_opens_with_work_and_leaves_the_owners_home_and_model_alone(fle
     assert not fleet.home.exists()
     assert list(fleet.user_home.iterdir()) == []
     assert fleet.model.requests == []
+
+
+def order_in_the_guide(fleet, page, step):
+    page.locator(f"#day-{step} button").click()
+    page.wait_for_url("**/jobs/*/")
+    expect(page.locator("#job-title .pill")).to_have_text(re.compile("Erledigt|Wartet"))
+    page.goto(fleet.url)
+
+
+def follow_the_guide_to_a_card(page, step):
+    page.locator(f"#day-{step}").get_by_role("link", name="wartet unten auf Sie").click()
+    return page.locator(f"#{page.url.partition('#')[2]}")
+
+
+def test_the_guide_leads_through_a_day_in_german_after_a_switch(fleet, page):
+    fleet.up("--demo")
+    crew = Path(re.search("Home: (.*)", fleet.said)[1]) / "agents"
+    page.goto(fleet.link)
+    page.get_by_role("button", name="Deutsch").click()
+    expect(page.locator("#crew")).to_contain_text("Angebote: rechnet Preise")
+    ticked = page.locator("#day .ticked strong")
+    expect(ticked).to_have_count(0)
+
+    order_in_the_guide(fleet, page, "order")
+    expect(ticked).to_have_text(["Auftrag erteilen"])
+    card = follow_the_guide_to_a_card(page, "question")
+    card.get_by_role("button", name="Einen Piloten an einem Tor").click()
+    expect(ticked).to_have_count(2)
+
+    order_in_the_guide(fleet, page, "handoff")
+    sheet = (crew / "anna/cases/nordkai/prep-sheet.md").read_text()
+    assert "ab März am Nordtor" in sheet and "15.000 EUR und 40 %" in sheet
+    expect(follow_the_guide_to_a_card(page, "handoff")).to_contain_text("Ein Referenzmuster")
+    page.get_by_role("button", name="Beide annehmen").click()
+    expect(ticked).to_have_count(3)
+
+    order_in_the_guide(fleet, page, "quote")
+    card = follow_the_guide_to_a_card(page, "quote")
+    expect(card).to_contain_text("Anreise zum Hafen")
+    card.get_by_role("button", name="freigeben").click()
+    expect(ticked).to_have_count(4)
+
+    page.get_by_role("button", name="Probe für Annas Bremsen starten").click()
+    expect(ticked).to_have_count(5, timeout=120_000)
+    expect(page.locator("#jobs .pill:not(.done)")).to_have_count(0)
+    assert "# Kundenplan" in (crew / "bea/cases/nordkai/account-plan.md").read_text()
+    assert "Lagerbetreiber" in next(crew.glob("martin/inbox/*.md")).read_text()
+    page.locator("#jobs li", has_text="Ergebnis: Angebot").get_by_role("link").click()
+    expect(page.locator("#story")).to_contain_text("Im ERP steht es als Q-")
+
+    page.goto(f"{fleet.url}/schedules/")
+    page.get_by_role("button", name="Jetzt starten").first.click()
+    expect(page.locator("#story")).to_contain_text("Anna: Talbach Pumpen: Anfrage bewerten")
+    page.goto(fleet.url)
+    page.get_by_label("Auftrag", exact=True).fill("Judith, check your board until you are sure")
+    page.get_by_role("button", name="Auftrag senden").click()
+    expect(page.locator("main")).to_contain_text("Judith braucht mehr Budget")
+
+    for path, words in [("/search/?q=Nordtor", "prep-sheet.md"), ("/backups/", "Täglich")]:
+        page.goto(fleet.url + path)
+        expect(page.locator("main")).to_contain_text(words)
