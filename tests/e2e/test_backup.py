@@ -25,7 +25,8 @@ def test_a_parked_job_resumes_its_session_on_another_machine(fleet, tmp_path):
         assert "Which room?" in str(resumed.body["messages"][1:])
         assert "session is gone" not in resumed.text
         assert resumed.text.count("The blue one") == 1
-        assert resumed.folder == other.workspace / "anna"
-        brakes = (resumed.folder / ".claude/settings.local.json").read_text()
+        folder = other.workspace / "anna"
+        assert str(resumed.folder).partition(" (was ")[0] == str(folder)  # Claude Code names both.
+        brakes = (folder / ".claude/settings.local.json").read_text()
         assert str(root) in brakes
         assert f"{tmp_path}/Fleet" not in brakes
