@@ -8,9 +8,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agents_app.desk.decisions import checksum_of, open_decision, withdraw
-from agents_app.desk.notices import post_notice
+from agents_app.desk.notices import dismiss, post_notice
 from agents_app.jobs.gauges import Gauge, Gauges
-from agents_app.models import Agent, BudgetAlert, Decision, Job
+from agents_app.models import Agent, BudgetAlert, Decision, Job, Notice
 from agents_app.models.budgets import Tally
 from agents_app.workspace.documents import BrokenFile
 
@@ -82,6 +82,8 @@ def _announce(gauge: Gauge) -> None:
         return
     tally = gauge.tally
     _note_warned(tally)
+    warnings = Notice.objects.filter(dismissed=False, trouble=False, link=reverse("budgets"))
+    dismiss(warnings.filter(agent=gauge.agent, job=tally.job))
     checksum = checksum_of([tally.pk, gauge.reason])
     decision = open_decision(
         BUDGET, agent=agent, job=tally.job, title=gauge.title, checksum=checksum

@@ -41,7 +41,8 @@ def start_errand(
         room=room,
     )
     job.messages.create(kind=Message.Kind.ORDER, text=task)
-    record(job, Event.Kind.OWNER, task)
+    # The agent gets Fleet's own paragraphs in English, and the owner in their language.
+    record(job, Event.Kind.OWNER, "\n\n".join(map(_, task.split("\n\n"))))
     if hops > settings.FLEET_MAX_HOPS:
         _end_chain(job)
     dispatch()

@@ -6,6 +6,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.utils import translation
 
 from agents_app import locks
 from agents_app.text import Refusal
@@ -35,6 +36,7 @@ def set_up_database() -> None:
             )
         if has_pending_migrations():
             call_command("migrate", verbosity=0, interactive=False)
+            translation.deactivate()  # Django's command pins the language that it found.
 
 
 def is_set_up() -> bool:

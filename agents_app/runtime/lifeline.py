@@ -13,7 +13,9 @@ import sys
 import time
 from contextlib import suppress
 
-import psutil
+TYPE_CHECKING = False  # Each run starts a lifeline, which mostly needs neither typing nor psutil.
+if TYPE_CHECKING:
+    from psutil import Process
 
 GRACE_SECONDS = 2
 PR_SET_CHILD_SUBREAPER = 36
@@ -31,7 +33,7 @@ def main() -> None:
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
 
-    known: list[psutil.Process] = []
+    known: list[Process] = []
     statuses: dict[int, int] = {}
     while reap(statuses) and child not in statuses:
         ready, _, _ = select.select([pipe, signals], [], [], None if ADOPTS_ORPHANS else 0.5)
@@ -60,21 +62,25 @@ def reap(statuses: dict[int, int]) -> bool:
     return True
 
 
-def descendants(known: list[psutil.Process]) -> list[psutil.Process]:
-    found = dict.fromkeys([*known, *psutil.Process().children(recursive=True)])
+def descendants(known: "list[Process]") -> "list[Process]":
+    from psutil import Process
+
+    found = dict.fromkeys([*known, *Process().children(recursive=True)])
     return [process for process in found if process.is_running()]
 
 
-def end_all(known: list[psutil.Process], statuses: dict[int, int]) -> None:
+def end_all(known: "list[Process]", statuses: dict[int, int]) -> None:
     """Ask each descendant once, parents first, and kill what is left after the grace."""
     deadline = time.monotonic() + GRACE_SECONDS
-    asked: set[psutil.Process] = set()
+    asked: set[Process] = set()
     while reap(statuses) or known:
+        from psutil import Error
+
         known = descendants(known)
         late = time.monotonic() > deadline
         for process in known:
             if late or process not in asked:
-                with suppress(psutil.Error):
+                with suppress(Error):
                     process.send_signal(signal.SIGKILL if late else signal.SIGTERM)
         asked.update(known)
         time.sleep(0.01)

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.models import Decision
@@ -67,9 +67,9 @@ class ApprovalKind(Kind):
 
     def _decline(self, approval: Approval) -> None:
         move(approval, [State.PENDING], State.DECLINED)
-        task = "The owner did not approve your request, and nothing was written."
-        words = approval.decision.note
-        tell_agent(approval, f"{task} The owner says:\n\n{words}" if words else task)
+        task = gettext_noop("The owner did not approve your request, and nothing was written.")
+        said, words = gettext_noop("The owner says:"), approval.decision.note
+        tell_agent(approval, f"{task}\n\n{said}\n\n{words}" if words else task)
 
 
 @register_kind
@@ -83,5 +83,7 @@ class SecondTryKind(ApprovalKind):
     def _decline(self, approval: Approval) -> None:
         """The first write stays unknown, and Fleet goes on looking for it for a while."""
         move(approval, [State.PENDING], State.DECLINED)
-        task = "The owner will not have your request tried again. Its outcome is still unknown."
+        task = gettext_noop(
+            "The owner will not have your request tried again. Its outcome is still unknown."
+        )
         tell_agent(approval, f"{task}\n\n{approval.decision.note}".strip())

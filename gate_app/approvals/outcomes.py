@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents_app.desk.notices import dismiss, post_notice
 from agents_app.jobs.errands import start_errand
@@ -22,20 +23,30 @@ def report_written(approval: Approval, preview: Preview, differences: Sequence[W
     if differences:
         heading = _("{what} is not what you approved").format(what=number or approval)
         _tell_owner(approval, heading, *differences)
-        tell_agent(approval, "Your request was written, but not as approved.", place, *differences)
+        tell_agent(
+            approval,
+            gettext_noop("Your request was written, but not as approved."),
+            place,
+            *differences,
+        )
     else:
         heading = _("Written as {number}").format(number=number) if number else _("Written")
         proof = _("It was read back, and is exactly what you approved.")
         _tell_owner(approval, heading, preview.title, proof, trouble=False)
-        tell_agent(approval, "Your request was approved and written. Record it.", place)
+        tell_agent(
+            approval, gettext_noop("Your request was approved and written. Record it."), place
+        )
 
 
 def report_refusal(approval: Approval, cause: Words) -> None:
     if approval.repeats:
         heading = _("The second try was not written, and the first is still unknown")
-        task = "The second try was not written, and the first is still unknown."
+        task = gettext_noop("The second try was not written, and the first is still unknown.")
     else:
-        heading, task = _("Not written"), "Your request was approved, but it was not written."
+        heading, task = (
+            _("Not written"),
+            gettext_noop("Your request was approved, but it was not written."),
+        )
     _tell_owner(approval, heading, approval, cause)
     tell_agent(approval, task, cause)
 

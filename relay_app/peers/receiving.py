@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents_app import doorbell
 from agents_app.desk.notices import post_notice
@@ -22,8 +23,8 @@ from relay_app.peers.letters import Letter, hash_of
 from relay_app.peers.transcript import as_markdown
 
 TRANSCRIPT = f"{INBOX}/thread.md"
-TASK = (
-    f"A colleague's installation has written. Read the thread in {TRANSCRIPT}. Reply if what you "
+TASK = gettext_noop(
+    "A colleague's installation has written. Read the thread in inbox/thread.md. Reply if what you "
     "may read answers it. If it needs the owner or the crew, or answers what our side asked, "
     "propose that to the owner."
 )

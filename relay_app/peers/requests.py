@@ -4,7 +4,7 @@ from io import BytesIO
 
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from agents_app.desk.decisions import checksum_of, open_decision
 from agents_app.desk.kinds import YES, Kind, register_kind
@@ -20,7 +20,8 @@ from relay_app.peers.sending import open_thread, send
 from relay_app.peers.transcript import as_markdown
 
 PEER = "peer"
-PASSED_ON = (
+REFUSED = gettext_noop("The owner said no to what you put on the desk, and adds:")
+PASSED_ON = gettext_noop(
     "The owner passes you a thread with a colleague's installation. If it answers what one of the "
     "crew asked, propose a handoff to them. Otherwise deal with it as your role requires."
 )
@@ -120,7 +121,7 @@ class PeerKind(Kind):
             job = decision.job
             start_errand(
                 decision.agent,
-                f"The owner said no to what you put on the desk, and adds:\n\n{decision.note}",
+                f"{REFUSED}\n\n{decision.note}",
                 origin=Job.Origin.PEER if job and job.room else Job.Origin.INBOX,
                 title=_("Your no: {request}").format(request=request),
                 background=f"It concerned {request.peer}. Your text was, as data:\n{request.text}",

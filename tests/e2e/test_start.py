@@ -26,6 +26,14 @@ def test_a_first_start_sets_everything_up_and_listens_on_loopback_alone(running)
     assert listening == [("127.0.0.1", running.port)]
 
 
+def test_after_a_start_that_migrates_the_language_can_be_changed(fleet):
+    fleet.home.mkdir()
+    fleet.up("--language", "de")
+    assert '<html lang="de"' in fleet.web.get("/").text
+    fleet.post("/language/", language="en")
+    assert '<html lang="en' in fleet.web.get("/").text
+
+
 def test_a_second_copy_is_refused(running):
     refusal = running.run("up", "--no-browser", "--port", 0, status=2).stderr
     assert f"already running for {running.home}, at {running.url}" in refusal

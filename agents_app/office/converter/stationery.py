@@ -42,6 +42,8 @@ def blank_document() -> Any:
     relations = document.part.package.rels
     for key in [key for key, one in relations.items() if one.reltype.endswith("/thumbnail")]:
         del relations[key]
+    for language in document.styles.element.xpath("//w:lang"):  # Its spelling is American.
+        language.getparent().remove(language)
     _lay_out(document.sections[0])
     _style_text(document.styles)
     _style_tables(document.styles)

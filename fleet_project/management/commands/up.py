@@ -1,5 +1,6 @@
 """`fleet up`"""
 
+import logging
 import sys
 import webbrowser
 from collections.abc import Callable
@@ -23,11 +24,14 @@ from agents_app.workspace.language import LOCALES, choose_language
 from agents_app.workspace.starter import is_first_start
 from fleet_project.demo.stage import demo_is_ready, staged_demo
 from fleet_project.logs import log_uncaught_faults
+from fleet_project.service.environment import is_service
 from fleet_project.supervisor.claims import claim_home
 from fleet_project.supervisor.loop import StartFailure, Supervisor
 from relay_app.config import relay_config
 from relay_app.mailbox.bus import check_settings
 from relay_app.mailbox.process import has_work
+
+logger = logging.getLogger(__name__)
 
 
 class Command(FleetCommand):
@@ -59,7 +63,8 @@ class Command(FleetCommand):
             if demo:
                 stack.enter_context(staged_demo())
             try:
-                supervisor = Supervisor(claim, self.say, wants_relay=_wants_relay)
+                report = logger.warning if is_service() else self.say
+                supervisor = Supervisor(claim, report, wants_relay=_wants_relay)
                 stack.enter_context(supervisor)
                 self._introduce()
                 self._introduce_relay()

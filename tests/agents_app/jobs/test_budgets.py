@@ -69,6 +69,7 @@ def test_a_job_is_warned_of_once_then_held_and_a_lift_grants_as_much_again(anna,
     job = finish(run, Run.Outcome.OVER_BUDGET)
     assert claim(job.pk) is None
     assert held(job).startswith("This job's budget is used up: $10.50 of $10.00")
+    assert Notice.objects.get().dismissed
 
     decide(Decision.objects.open().get().pk, "yes", channel="card", note="Be brief")
     assert job.messages.last().text == "Be brief"

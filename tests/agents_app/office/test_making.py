@@ -40,6 +40,7 @@ def test_markdown_becomes_words_own_headings_lists_tables_and_links(make, read, 
     document = Document(anna.path / "concept.docx")
     title, heading, text, *_, code = document.paragraphs
     assert (title.style.name, heading.style.name) == ("Title", "Heading 1")
+    assert document.styles.element.xpath("//w:lang") == []
     assert document.core_properties.title == "Concept für Nordkai"
     assert text.text == "A bold and plain call(), a site, notes, <b> ."
     assert [run.text for run in text.runs if run.bold and run.italic] == ["and"]
