@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from agents_app.admin.agent_form import AgentForm
 from agents_app.admin.handoff_rules import rule_urls
 from agents_app.admin.house_rules_form import HouseRulesForm
+from agents_app.admin.records import PlainAdmin
 from agents_app.cockpit.tags import avatar
 from agents_app.jobs.crew import refresh_crew
 from agents_app.models import Agent
@@ -24,9 +25,8 @@ from agents_app.workspace.history import commit_owners_edit
 
 
 @admin.register(Agent)
-class AgentAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class AgentAdmin(PlainAdmin):
     form = AgentForm
-    actions = None
     list_display = ["who", "duty", "place", "trouble", "page"]
     search_fields = ["name", "role", "folder"]
     view_on_site = False

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
+from django.forms import Media
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.html import format_html
@@ -27,8 +28,17 @@ from agents_app.text import headline
 FEW_HITS = 100
 
 
-class RecordAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PlainAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Without actions and related fields, no page needs Django's 300 KB of script."""
+
     actions = None
+
+    @property
+    def media(self) -> Media:
+        return Media()
+
+
+class RecordAdmin(PlainAdmin):
     ordering = ["-pk"]
     list_per_page = 30
     show_facets = admin.ShowFacets.NEVER

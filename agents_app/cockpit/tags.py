@@ -90,7 +90,6 @@ def order_box(context: template.Context, agent: Agent | None = None) -> dict[str
         "agent": agent,
         "key": uuid.uuid4(),
         "csrf_token": context.get("csrf_token"),
-        "examples": [] if agent else context.get("demo_orders"),
         "max_files": MAX_ATTACHMENTS,
         "max_bytes": MAX_ATTACHMENT_BYTES,
     }

@@ -87,7 +87,7 @@ def fill_this_home(scale):
 def _kilobytes(fleet, path):
     """The content policy allows no inline script or style, so the linked files are all."""
     html = fleet.web.get(path).raise_for_status().text
-    assets = set(re.findall(r'(?:src|href)="(/static/[^"]+\.(?:js|css))"', html))
+    assets = set(re.findall(r'<(?:script[^>]* src|link[^>]* href)="([^"]+)"', html))
     return sum(len(fleet.web.get(asset).raise_for_status().content) for asset in assets) / 1000
 
 

@@ -8,7 +8,8 @@ from tests.bench.pages import fill_and_start
 
 def violations(page, **options):
     page.evaluate("document.getAnimations().forEach((fade) => fade.cancel())")
-    found = Axe().run(page, options={"resultTypes": ["violations"], **options}).response
+    options |= {"resultTypes": ["violations"], "preload": False}  # That would break the CSP.
+    found = Axe().run(page, options=options).response
     return [f"{rule['id']}: {rule['nodes'][0]['html'][:200]}" for rule in found["violations"]]
 
 

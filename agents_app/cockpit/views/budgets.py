@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -35,6 +36,7 @@ from agents_app.workspace.editing import version_of
 from agents_app.workspace.manifest import MANIFEST, read_manifest
 
 MAX_JOBS = 10
+AGENTS_A_PAGE = 12
 
 MEASURE_NAMES = [gettext_lazy("Cost in $"), gettext_lazy("Tokens"), gettext_lazy("Runs")]
 SECTION_NAMES = {
@@ -70,7 +72,8 @@ def budgets(request: HttpRequest) -> HttpResponse:
     # The version is taken first, so that an edit in between makes it stale and not wrong.
     version = version_of([budgets_path()])
     try:
-        context = {**_use(crew), **_forms(crew, version)}
+        context = _use(crew, request.GET.get("page"))
+        context |= _forms([gauge.agent for gauge in context["page"]], version)
     except BrokenFile as problem:
         context = {"problem": problem, "version": version}
         with suppress(BrokenFile):
@@ -79,11 +82,19 @@ def budgets(request: HttpRequest) -> HttpResponse:
     return render(request, "budgets/budgets.html", context)
 
 
-def _use(crew: Sequence[Agent]) -> dict[str, Any]:
-    gauges = all_gauges(crew)
+def _use(crew: Sequence[Agent], page_number: str | None) -> dict[str, Any]:
+    fleet, *gauges = all_gauges(crew)
     jobs = sorted((one for one in gauges if one.tally.job), key=lambda one: -one.fullest.share)
     days = [gauge for gauge in gauges if gauge.tally.day]
-    return {"days": days, "jobs": jobs[:MAX_JOBS], "more_jobs": len(jobs[MAX_JOBS:])}
+    if len(days) > AGENTS_A_PAGE:
+        days.sort(key=lambda gauge: not gauge.is_near)
+    page = Paginator(days, AGENTS_A_PAGE).get_page(page_number)
+    return {
+        "page": page,
+        "days": [fleet, *page],
+        "jobs": jobs[:MAX_JOBS],
+        "more_jobs": len(jobs[MAX_JOBS:]),
+    }
 
 
 def _forms(crew: Sequence[Agent], version: str) -> dict[str, Any]:

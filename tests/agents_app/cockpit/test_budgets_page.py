@@ -1,6 +1,7 @@
 """The Budgets page shows use, lifts holds, and edits the limits through their files."""
 
 import json
+import re
 
 import pytest
 
@@ -24,6 +25,15 @@ def test_a_hold_shows_on_page_and_desk_and_is_lifted_there(owner, hire):
     assert owner.post("/budgets/lift/", {"agent": "anna"}).status_code == 200
     assert "1,200 of 2,200 tokens" in owner.get("/budgets/").text
     assert "Wait until midnight" not in owner.get("/").text
+
+
+def test_a_large_crew_comes_in_pages_with_the_held_first(owner, anna, hire, monkeypatch):
+    monkeypatch.setattr("agents_app.cockpit.views.budgets.AGENTS_A_PAGE", 1)
+    bea = hire("Bea", budget={"day": {"tokens": 1000}})
+    finish(start(order("One", to=bea)), tokens=1200)
+    for number, agent in [(1, bea), (2, anna)]:
+        page = owner.get("/budgets/", {"page": number}).text
+        assert re.findall(r'id="(?:gauge-agent|limits)-(\d+)', page) == [str(agent.pk)] * 2
 
 
 def test_limits_are_written_to_their_files_and_committed(owner, hire, workspace):
