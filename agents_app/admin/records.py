@@ -71,6 +71,7 @@ class RecordAdmin(PlainAdmin):
 
 @admin.register(Job)
 class JobAdmin(RecordAdmin):
+    change_list_template = "admin/jobs.html"
     list_display = ["order", "who", "status", "origin", "ordered", "cost"]
     list_filter = ["state", "agent", "origin", "created_at"]
     list_select_related = ["agent"]

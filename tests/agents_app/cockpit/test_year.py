@@ -97,3 +97,13 @@ def test_a_colleagues_case_is_found_off_its_board_also_after_an_edit(owner, anna
         (bea.path / "cases/old/case.md").write_text(f"---\ncustomer: {customer}\n---\n# Pilot\n")
         page = owner.get("/agents/anna/cases/Müller GmbH").text
         assert (f'id="share-{bea.pk}"' in page) == is_found
+
+
+def test_the_list_of_jobs_says_what_to_do_first_and_finds_few_or_many(owner, anna, monkeypatch):
+    monkeypatch.setattr("agents_app.admin.records.FEW_HITS", 2)
+    assert "Give an order." in owner.get("/admin/agents_app/job/").text
+    for text in ["Call Meier", "Call Huber", "Call Kranz"]:
+        order(text, to=anna)
+    for word, count in [("Call", 3), ("Huber", 1), ("Zylinder", 0)]:
+        page = owner.get("/admin/agents_app/job/", {"q": word}).text
+        assert page.count('class="field-order"') == count and "Give an order." not in page
