@@ -12,11 +12,13 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
+from django_q.signals import post_execute_in_worker
 
 from agents_app import clusters
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.plug_ins import load_plug_ins
 from fleet_project.logs import log_uncaught_faults
+from fleet_project.supervisor.retirement import retire_when_idle
 
 
 class Command(BaseCommand):
@@ -37,6 +39,7 @@ class Command(BaseCommand):
         sandbox_fault()  # Its probe too.
         # A worker has one thread that queries, and no reason to connect anew for each task.
         connection.settings_dict.update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
+        post_execute_in_worker.connect(retire_when_idle)
         gc.freeze()
         context = multiprocessing.get_context("fork")
         Sentinel(context.Event(), context.Event(), uuid.uuid4())
