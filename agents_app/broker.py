@@ -2,12 +2,14 @@
 
 from functools import cached_property
 
-from django.db import transaction
-from django.utils import timezone
+from django.db import connection
 from django_q.brokers.orm import ORM
-from django_q.models import OrmQ
 
 from agents_app import doorbell
+
+# Every order waits for these two, and the ORM would take longer to write them than they run.
+_OLDEST = 'SELECT id, payload FROM django_q_ormq WHERE "key" = %s ORDER BY id LIMIT 1'
+_TAKE = "DELETE FROM django_q_ormq WHERE id = %s"
 
 
 class DoorbellBroker(ORM):  # type: ignore[misc]
@@ -18,15 +20,14 @@ class DoorbellBroker(ORM):  # type: ignore[misc]
 
     def dequeue(self) -> list[tuple[int, str]]:
         """Take the oldest task for good. The sweep offers again whatever a crash drops."""
-        queue = OrmQ.objects.filter(key=self.list_key, lock__lte=timezone.now()).order_by("pk")
         listener = self._listener  # Listen before looking, so that no ring falls between.
-        package = queue.values_list("pk", "payload").first()
-        if package is None:
-            listener.wait(5)
-            return []
-        with transaction.atomic():
-            taken, _ = OrmQ.objects.filter(pk=package[0]).delete()
-        return [package] if taken else []
+        with connection.cursor() as cursor:
+            cursor.execute(_OLDEST, [self.list_key])
+            for package in cursor.fetchall():
+                cursor.execute(_TAKE, [package[0]])
+                return [package] if cursor.rowcount else []
+        listener.wait(5)
+        return []
 
     def acknowledge(self, task_id: int) -> None:
         """Nothing is left to acknowledge."""

@@ -20,6 +20,15 @@ from agents_app.workspace.documents import BrokenFile
 
 OFFER_SECONDS = 3
 
+# Built once, because each order waits for them.
+_OPEN_RUNS = Run.objects.open().select_related("job").only("agent", "stop_as", "job__state")
+_QUEUE = (
+    Job.objects.filter(state=Job.State.QUEUED)
+    .order_by("-pk")
+    .values_list("pk", "agent", "room", "tally")
+)
+_IN_ORDER = Job.objects.select_related("agent", "tally").order_by("pk")
+
 
 def dispatch() -> None:
     """Safe to call at any time and as often as one likes: only a claim starts a process."""
@@ -47,12 +56,12 @@ def claim(job_id: int) -> tuple[Run, IO[str]] | None:
     job = next((job for job in plan.start if job.pk == job_id), None)
     if job is None:
         Job.objects.filter(pk=job_id).update(offered_at=None)  # So that its turn is not missed.
-    if job is None or not move(job, [Job.State.QUEUED], Job.State.RUNNING, not_before=None):
         return None
-    if job.conversation is None:
-        job.conversation = conversation_for(job)
-        job.save(update_fields=["conversation"])
-    note_attempt()
+    fields = {"conversation": job.conversation or conversation_for(job), "not_before": None}
+    if not move(job, [Job.State.QUEUED], Job.State.RUNNING, **fields):
+        return None
+    if plan.is_attempt:
+        note_attempt()
     run = Run.objects.create(job=job, agent=job.agent)
     lock = locks.try_lock(run.lock_name)
     if lock is None:
@@ -64,7 +73,7 @@ def _plan(now: datetime) -> Plan:
     queued = _candidates()
     if not queued or disk_fault():
         return Plan()
-    runs = list(Run.objects.open().select_related("job").only("agent", "stop_as", "job__state"))
+    runs = list(_OPEN_RUNS.all())
     try:
         gauges = Gauges(runs)
     except BrokenFile:
@@ -79,10 +88,5 @@ def _plan(now: datetime) -> Plan:
 
 def _candidates() -> list[Job]:
     """Each agent's next new job, and all that have run before: their own budget may hold those."""
-    waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("-pk")
-    rows = waiting.values_list("pk", "agent", "room", "tally")
-    next_of_each = {(agent, room, tally): pk for pk, agent, room, tally in rows}
-    if not next_of_each:
-        return []
-    firsts = Job.objects.filter(pk__in=next_of_each.values()).order_by("pk")
-    return list(firsts.select_related("agent", "tally"))
+    next_of_each = {(agent, room, tally): pk for pk, agent, room, tally in _QUEUE.all()}
+    return list(_IN_ORDER.filter(pk__in=next_of_each.values())) if next_of_each else []

@@ -57,7 +57,8 @@ def place_order(
             offer(job)
             doorbell.refresh_pages()
     try:
-        dispatch()  # A waiting job may have to make room.
+        if Job.objects.filter(state=Job.State.WAITING).exists():
+            dispatch()  # It may have to make room.
         land_order(job)
     except (Refusal, OSError, DatabaseError) as fault:
         logger.warning("Order %s is not in the inbox yet; its run tries again: %s", job.pk, fault)

@@ -6,12 +6,26 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from django.conf import settings
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents_app.jobs.names import find_addressee
 from agents_app.models import Agent, Conversation, Event, Job
 from agents_app.text import Refusal
+
+# Each order waits for this, and the ORM is slow to build it. The "+ 0" makes it go by the index of
+# times, and not through all of the agent's jobs.
+_TO_CONTINUE = """
+    SELECT * FROM agents_app_conversation conversation
+    WHERE id = (
+        SELECT conversation_id FROM agents_app_job
+        WHERE agent_id + 0 = %s AND exchanged_at > %s AND conversation_id IS NOT NULL
+        ORDER BY exchanged_at DESC LIMIT 1
+    ) AND NOT EXISTS (
+        SELECT 1 FROM agents_app_job WHERE conversation_id = conversation.id AND state != %s
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -59,17 +73,11 @@ def last_exchange(before: datetime | None = None) -> Job | None:
 
 def conversation_for(job: Job) -> Conversation:
     """Continue the agent's last session with the owner if it is recent, and ended well."""
-    earlier = _exchanges().filter(agent=job.agent).exclude(conversation=None)
-    previous = earlier.select_related("conversation").only("exchanged_at", "conversation").first()
-    if (
-        job.from_owner
-        and previous
-        and previous.conversation
-        and _is_recent(previous, job.created_at)
-    ):
-        taken = previous.conversation.jobs.exclude(state=Job.State.DONE)
-        if not taken.exists():
-            return previous.conversation
+    if job.from_owner:
+        since = job.created_at - timedelta(seconds=settings.FLEET_CONVERSATION_SECONDS)
+        values = [job.agent_id, connection.ops.adapt_datetimefield_value(since), Job.State.DONE]
+        for conversation in Conversation.objects.raw(_TO_CONTINUE, values):
+            return conversation
     return Conversation.objects.create(agent=job.agent)
 
 

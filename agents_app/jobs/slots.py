@@ -17,6 +17,8 @@ class Plan:
     start: list[Job] = field(default_factory=list)
     park: list[Run] = field(default_factory=list)
     over_budget: list[tuple[Job, Gauge]] = field(default_factory=list)
+    is_attempt: bool = False
+    """Whether the job that starts is to find out if the reason for a hold has passed."""
 
 
 def plan_slots(
@@ -34,7 +36,7 @@ def plan_slots(
     next_of_agent = {job.agent_id: job for job in reversed(queued)}
     ready = [job for job in queued if job is next_of_agent[job.agent_id] and _is_ready(job, now)]
     if holds:
-        ready = ready[:1]  # One job finds out whether the reason for the hold has passed.
+        ready, plan.is_attempt = ready[:1], True
 
     busy = {run.agent_id: run for run in runs}
     waiting = [run for run in runs if run.job.state == Job.State.WAITING and not run.stop_as]
