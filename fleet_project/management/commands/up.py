@@ -5,11 +5,13 @@ import sys
 import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from threading import Thread
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.holds import check_sign_in
@@ -51,7 +53,8 @@ class Command(FleetCommand):
         if demo != settings.FLEET_DEMO:
             raise Refusal("The demo starts only as `fleet up --demo`, and in a home of its own.")
         log_uncaught_faults()
-        load_plug_ins()  # Before the children are copied, so that they share them.
+        load_plug_ins()  # Before the children are copied, so that they share these two.
+        import_module(settings.ROOT_URLCONF)
         with ExitStack() as stack:
             claim = stack.enter_context(claim_home(port))
             if language := options["language"]:
@@ -85,9 +88,10 @@ class Command(FleetCommand):
         if settings.FLEET_DEMO:
             self.say("Demo: the model is scripted, and this home is deleted when you stop.")
         elif (sign_in := check_sign_in()).works:
-            self.say(f"Claude Code uses {sign_in.description}.")
+            self.say(_("Claude Code uses {what}.").format(what=sign_in.description))
         else:
-            self.say(f"Claude Code has {sign_in.description}, so orders wait.\n{sign_in_advice()}")
+            self.say(_("Claude Code has {what}, so orders wait.").format(what=sign_in.description))
+            self.say(sign_in_advice())
 
     def _introduce_relay(self) -> None:
         try:
