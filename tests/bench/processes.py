@@ -38,17 +38,17 @@ def idle(fleet):
 def recovery(fleet):
     """From the kill until the model is asked again."""
     fleet.up()
-    for role, generations in [("agent", 0), ("worker", 2)]:
-        seconds = [_recovery(fleet, f"Anna, {role} {n}", generations) for n in range(7)]
+    for role in ["agent", "worker"]:
+        seconds = [_recovery(fleet, f"Anna, {role} {n}", role) for n in range(7)]
         yield figure(f"kill -9 of the {role} to running again, worst", max(seconds), "s", 10, "n=7")
 
 
-def _recovery(fleet, order, generations):
+def _recovery(fleet, order, role):
     gate = fleet.model.gate()
     job = fleet.order(order, thinks_until(gate))
     wait_for(lambda: fleet.model.requests_for(order))
     [agent] = fleet.agents()
-    [agent, *agent.parents()][generations].kill()
+    fleet.above(agent, role).kill()
     seconds = _timed(wait_for, lambda: len(fleet.model.requests_for(order)) == 2)
     gate.set()
     fleet.reach(job, "done")

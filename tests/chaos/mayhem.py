@@ -84,7 +84,7 @@ class Mayhem(threading.Thread):
             case "agent":
                 return self.fleet.agents()
             case "worker":
-                return [agent.parent() and agent.parent().parent() for agent in self._agents]
+                return [self.fleet.above(agent, role) for agent in self.fleet.agents()]
             case "any process":
                 return self.fleet.processes()
             case "supervisor":

@@ -21,6 +21,8 @@ from agents_app.runtime.scripted import Say, ScriptedModel, play
 from tests.git import git
 
 FLEET = str(Path(sys.executable).with_name("fleet"))
+ROLES = ["agent", "lifeline", "worker", "cluster"]
+"""An agent's process and those above it, nearest first."""
 
 
 def wait_for(condition, seconds=45):
@@ -252,6 +254,15 @@ class Installation:
                 process.name() == "claude" and "lifeline.py" in " ".join(process.parent().cmdline())
             )
         )
+
+    def above(self, agent, role):
+        """The process in that role above an agent.
+
+        None once the agent is an orphan: its ancestors are then the machine's, and not to be ended.
+        """
+        own = self.processes()
+        line = [process for process in [agent, *agent.parents()] if process in own]
+        return dict(zip(ROLES, line, strict=False)).get(role)
 
     def child(self, name):
         """The supervisor's child of that name, below its lifeline."""

@@ -3,19 +3,14 @@
 import signal
 import time
 
+import psutil
 import pytest
 
 from agents_app.runtime.scripted import Call, Say
-from tests.e2e.installation import is_alive, wait_for
+from tests.e2e.installation import ROLES, is_alive, wait_for
 from tests.e2e.scripts import ask, asks, thinks_until
 
 SHELL = {".claude/settings.json": {"permissions": {"allow": ["Bash"]}}}
-VICTIMS = {
-    "agent": lambda agent: agent,
-    "lifeline": lambda agent: agent.parent(),
-    "worker": lambda agent: agent.parent().parent(),
-    "cluster": lambda agent: agent.parent().parent().parent(),
-}
 
 
 def sleepers(fleet):
@@ -37,10 +32,15 @@ def start_long_command(fleet, name):
     return job, queued, agent, [agent, *agent.children(recursive=True), *sleepers(fleet)]
 
 
-@pytest.mark.parametrize("victim", VICTIMS)
+def test_no_process_outside_the_installation_can_become_a_victim(running):
+    stranger = psutil.Process()
+    assert [running.above(stranger, role) for role in ROLES] == [None] * len(ROLES)
+
+
+@pytest.mark.parametrize("victim", ROLES)
 def test_a_job_resumes_by_itself_with_no_orphan_and_never_two_processes(running, victim):
     job, queued, agent, family = start_long_command(running, victim.capitalize())
-    VICTIMS[victim](agent).kill()
+    running.above(agent, victim).kill()
 
     def is_done():
         assert len({*running.agents(), *filter(is_alive, [agent])}) <= 1
@@ -86,7 +86,7 @@ def test_a_worker_killed_at_any_early_moment_loses_and_doubles_nothing(running):
         order = f"Early, take {step}"
         gate = running.model.gate()
         job = running.order(order, thinks_until(gate))
-        worker = wait_for(running.agents)[0].parent().parent()
+        worker = running.above(wait_for(running.agents)[0], "worker")
         time.sleep(step * 0.08)  # Spreads the kills over the start of the process.
         worker.kill()
         gate.set()
@@ -99,7 +99,7 @@ def test_a_crash_while_waiting_parks_the_job(running):
     running.hire("Waiter")
     job = running.order("Waiter, book it", asks)
     running.reach(job, "waiting")
-    VICTIMS["worker"](running.agents()[0]).kill()
+    running.above(running.agents()[0], "worker").kill()
     running.reach(job, "parked")
     running.answer(job, "The blue one")
 
@@ -146,7 +146,7 @@ def test_dead_and_wedged_children_are_restarted(fleet):
     gate = fleet.model.gate()
     job = fleet.order("Anna, think", thinks_until(gate))
     wait_for(lambda: fleet.model.requests_for("Anna, think"))
-    VICTIMS["worker"](fleet.agents()[0]).suspend()
+    fleet.above(fleet.agents()[0], "worker").suspend()
     gate.set()
     assert fleet.outcome(job)["state"] == "done"
     assert "frozen worker" in fleet.said
