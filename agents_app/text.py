@@ -48,7 +48,7 @@ def storable(text: str) -> str:
 
 def reveal(text: str) -> str:
     """Write out control, invisible and direction-changing characters, in text to decide on."""
-    return "".join(f"<U+{ord(one):04X}>" if _is_hidden(one) else one for one in text)
+    return text.translate({ord(one): f"<U+{ord(one):04X}>" for one in set(text) if _is_hidden(one)})
 
 
 def _is_hidden(character: str) -> bool:

@@ -26,7 +26,7 @@ def register_sweep(look: Sweep) -> Sweep:
 
 
 def sweep() -> None:
-    """Runs every second in the supervisor. It only looks; slow work goes to the chores cluster."""
+    """Runs at each tick of the supervisor. It only looks; slow work goes to the chores cluster."""
     follow_locale()
     crew = refresh_crew()
     if any(agent.drill_wanted for agent in crew):

@@ -17,11 +17,11 @@ from fleet_project.logs import LogRotation
 from fleet_project.service.awake import Wakefulness
 from fleet_project.supervisor.children import AgentsCluster, Child, Cluster, Cockpit, Relay
 from fleet_project.supervisor.claims import Claim
+from fleet_project.supervisor.pace import TICK_SECONDS, Pace
 from relay_app.mailbox.status import RELAY
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 1.0
 START_TICK_SECONDS = 0.05
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
@@ -81,8 +81,9 @@ class Supervisor:
         return False
 
     def keep_watch(self) -> None:
-        looks = [self._start_relay, sweep, LogRotation().look, Wakefulness().look]
-        while elapsed := self._tick(TICK_SECONDS):
+        pace = Pace()
+        looks = [self._start_relay, sweep, LogRotation().look, Wakefulness().look, pace.look]
+        while elapsed := self._tick(pace.seconds):
             self._look_at_disk()
             for child in self._children:
                 with _surviving_faults():
@@ -115,7 +116,7 @@ class Supervisor:
         while not self._stopping and (left := until - time.monotonic()) > 0:
             time.sleep(min(left, 0.25))
         before, self._ticked_at = self._ticked_at, time.monotonic()
-        return 0 if self._stopping else min(self._ticked_at - before, 2 * TICK_SECONDS)
+        return 0 if self._stopping else min(self._ticked_at - before, seconds + TICK_SECONDS)
 
     def _revive(self, child: Child, elapsed: float) -> None:
         if fault := child.fault(elapsed):
