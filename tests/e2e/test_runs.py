@@ -225,7 +225,7 @@ def test_a_refused_request_fails_the_job_with_its_cause(running):
 
     assert job["state"] == "failed"
     assert "That is not a request" in job["result"]
-    assert "Wrong's job has stopped" in running.web.get("/").text
+    assert "Wrong&#x27;s job has stopped" in running.web.get("/").text
 
 
 def test_a_broken_agent_holds_its_jobs_until_it_is_mended(running):
