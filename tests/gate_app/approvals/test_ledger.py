@@ -27,10 +27,14 @@ def written(otto, django_capture_on_commit_callbacks):
 
 @pytest.fixture
 def unguarded(written):
-    """As someone with the database file could."""
+    """As someone who owns the database could."""
+    guards = {
+        "sqlite": ["TRIGGER ledger_no_update", "TRIGGER ledger_no_delete"],
+        "postgresql": ["FUNCTION ledger_refuse CASCADE"],
+    }
     with connection.cursor() as cursor:
-        for verb in ("update", "delete"):
-            cursor.execute(f"DROP TRIGGER ledger_no_{verb}")
+        for guard in guards[connection.vendor]:
+            cursor.execute(f"DROP {guard}")
 
 
 def test_every_step_and_every_other_decision_is_in_it(written, owner):
