@@ -26,7 +26,7 @@ from agents_app.text import number
 PERIODS = {str(weeks): weeks for weeks in (4, DEFAULT_WEEKS, 26, 52)}
 MAX_SERIES = 10
 COST_STEPS = [0.005, 0.01, 0.02, 0.05, 0.1]
-TIME_STEPS = [1, 5, 15, 30, *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60))]
+TIME_STEPS = [1, 5, 15, *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60))]
 
 
 def insights(request: HttpRequest) -> HttpResponse:

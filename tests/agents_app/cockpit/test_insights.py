@@ -10,6 +10,8 @@ import pytest
 import time_machine
 from django.core.management import CommandError, call_command
 
+from agents_app.cockpit.charts import Chart, Series
+from agents_app.cockpit.views.insights import TIME_STEPS
 from agents_app.models import Agent, Decision, Job, Run
 
 # The clocks went forward on the day before.
@@ -109,3 +111,9 @@ def test_in_a_large_crew_the_least_busy_share_a_series(records, owner, monkeypat
         "The other agents: 2",
     ]
     assert "?agent=otto" in page
+
+
+def test_no_line_of_the_time_axis_falls_between_the_minutes_that_label_it():
+    for seconds in range(1, 4000):
+        chart = Chart("", "", "", ["week"], [Series("", "", [seconds])], str, TIME_STEPS)
+        assert [tick for tick in chart.ticks if tick > 60 and tick % 60] == []
