@@ -13,10 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from agents_app.text import Refusal, headline, storable
 from agents_app.transfers import read_capped
 from gate_app.m365.config import m365_config
-from gate_app.wording import (
-    Words,
-    joined,
-)
+from gate_app.wording import Words, joined
 
 if TYPE_CHECKING:
     import httpx

@@ -10,13 +10,7 @@ from docx.shared import Emu, Pt
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from agents_app.office.converter.stationery import (
-    INDENT,
-    TEXT_WIDTH,
-    blank_document,
-    new_list,
-    xml,
-)
+from agents_app.office.converter.stationery import INDENT, TEXT_WIDTH, blank_document, new_list, xml
 
 MAX_LIST_DEPTH = 8
 

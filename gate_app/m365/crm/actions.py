@@ -7,9 +7,7 @@ from gate_app.approvals.actions import Action, register_action
 from gate_app.approvals.presenting import NOTHING
 from gate_app.m365.crm.contents import NOTE_TEXT, SUBJECT, Change, Note, Record
 from gate_app.m365.crm.writers import ChangeWriter, NoteWriter
-from gate_app.wording import (
-    lowered,
-)
+from gate_app.wording import lowered
 
 
 @register_action

@@ -8,10 +8,7 @@ from gate_app.approvals import presenting
 from gate_app.approvals.actions import Frozen
 from gate_app.m365.crm.columns import Column, Text
 from gate_app.m365.crm.tables import TABLES, TableName
-from gate_app.wording import (
-    Words,
-    later,
-)
+from gate_app.wording import Words, later
 
 SUBJECT = Text(_("Title"), 500)
 NOTE_TEXT = Text(_("Text"), 10_000, has_lines=True)

@@ -7,9 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from gate_app.m365.crm.columns import Column, Day, Money, Text, Whole
-from gate_app.wording import (
-    Words,
-)
+from gate_app.wording import Words
 
 TableName = Literal["accounts", "contacts", "opportunities"]
 
