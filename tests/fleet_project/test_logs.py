@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from agents_app.secrecy import is_secret
 from fleet_project import logs
 from relay_app.config import RelayConfig
 from tests.e2e.installation import Installation, wait_for
@@ -87,7 +88,7 @@ def test_the_values_of_settings_are_hidden_also_when_they_are_new(
 
 def test_each_of_the_relays_secret_settings_is_known_by_name():
     fields = RelayConfig.model_fields
-    assert {name for name in fields if logs.is_secret(f"FLEET_{name.upper()}", "")} == {
+    assert {name for name in fields if is_secret(f"FLEET_{name.upper()}", "")} == {
         name for name, field in fields.items() if "SecretStr" in str(field.annotation)
     }
 
