@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
 
-from agents_app.handoffs.telling_words import is_everyday, telling_parts
+from agents_app.handoffs.telling_words import every_word, is_everyday, is_ordinary, telling_parts
 from agents_app.text import headline
 from agents_app.workspace.dates import DATE
 from agents_app.workspace.markup import UMLAUTS, unaccented
@@ -49,13 +49,16 @@ class _Spelling:
     folded: str
     origins: list[int]
 
+    def spans(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+        """Where the matches in the folded text start and end in the text itself."""
+        for match in pattern.finditer(self.folded):
+            yield self.origins[match.start()], self.origins[match.end() - 1] + 1
+
 
 def find_giveaways(text: str, names: Sequence[str]) -> list[str]:
     """A short reason for each name, mail address and phone number in the text."""
-    written = _visible(unquote(html.unescape(text)))
-    rendered = _MARKUP.sub("", written)
-    views = list(dict.fromkeys([written, rendered, _HUMP.sub(" ", rendered)]))
-    spellings = [_spell(view, umlauts) for view in views for umlauts in (False, True)]
+    written, rendered = _views(text)
+    spellings = _spellings(written, rendered)
     reasons = []
     for parts in telling_parts([_visible(name) for name in names]):
         found = (hit for part in parts for each in spellings for hit in _occurrences(part, each))
@@ -65,6 +68,34 @@ def find_giveaways(text: str, names: Sequence[str]) -> list[str]:
         reasons += [f"the mail address “{address}”" for address in _MAIL.findall(view)]
     reasons += [f"the phone number “{headline(n)}”" for n in _phone_numbers(rendered, written)]
     return list(dict.fromkeys(reasons))
+
+
+def find_doubtful_words(text: str, names: Sequence[str], case: str = "") -> list[str]:
+    """The words of the text that are part of a name, in any capitals, but may be innocent.
+
+    The case's name also states a topic, so its ordinary words do not count.
+    """
+    parts = [word for name in names for word in every_word(_visible(name))]
+    parts += [word for word in every_word(_visible(case)) if not is_ordinary(word)]
+    spellings = _spellings(*_views(text))
+    found = []
+    for part in dict.fromkeys(parts):
+        pattern = _pattern(part, doubtful=True)
+        hits = (each.text[start:end] for each in spellings for start, end in each.spans(pattern))
+        if hit := next(hits, None):
+            found.append(headline(hit))
+    return list(dict.fromkeys(found))
+
+
+def _views(text: str) -> tuple[str, str]:
+    """The text as it is written, and as it looks without its markup."""
+    written = _visible(unquote(html.unescape(text)))
+    return written, _MARKUP.sub("", written)
+
+
+def _spellings(written: str, rendered: str) -> list[_Spelling]:
+    views = dict.fromkeys([written, rendered, _HUMP.sub(" ", rendered)])
+    return [_spell(view, umlauts) for view in views for umlauts in (False, True)]
 
 
 def _visible(text: str) -> str:
@@ -86,8 +117,7 @@ def _spell(text: str, umlauts: bool) -> _Spelling:
 
 def _occurrences(part: str, spelling: _Spelling) -> Iterator[str]:
     """A name that is also an everyday word, such as May, counts only where it is written as one."""
-    for match in _pattern(part).finditer(spelling.folded):
-        start, end = spelling.origins[match.start()], spelling.origins[match.end() - 1] + 1
+    for start, end in spelling.spans(_pattern(part)):
         found = spelling.text[start:end]
         if not is_everyday(part):
             yield found
@@ -98,8 +128,11 @@ def _occurrences(part: str, spelling: _Spelling) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)
-def _pattern(part: str) -> re.Pattern[str]:
-    """The part as whole words, with any punctuation between its letters and a possessive s."""
+def _pattern(part: str, *, doubtful: bool = False) -> re.Pattern[str]:
+    """The part as whole words, with any punctuation between its letters and a possessive s.
+
+    A match that only leads to a review may also be part of a compound, if the word is rare.
+    """
     forms = []
     for folded in {_spell(part, umlauts).folded for umlauts in (False, True)}:
         pieces = [re.sub(r"[\W_]", "", piece) for piece in re.split(r"[\s_'\u2019-]+", folded)]
@@ -109,9 +142,10 @@ def _pattern(part: str) -> re.Pattern[str]:
         if len(letters := "".join(pieces)) > 3:
             forms.append(" ".join(letters))
     either = "|".join(forms)
-    if _UNSPACED_SCRIPT.search(unaccented(part)):
+    is_rare = len(part) > 4 and not (is_ordinary(part) or is_everyday(part))
+    if (doubtful and is_rare) or _UNSPACED_SCRIPT.search(unaccented(part)):
         return re.compile(either)
-    possessive = "s?" if len(part) > 3 else ""
+    possessive = "s?" if doubtful or len(part) > 3 else ""
     return re.compile(rf"(?<!{_LETTER})(?:{either}){possessive}(?!{_LETTER})")
 
 

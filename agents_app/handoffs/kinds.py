@@ -54,6 +54,10 @@ class ReviewKind(Kind):
 
     def describe(self, decision: Decision) -> str:
         question = _("The case lists no names to check this against. Is it anonymous?")
+        if words := decision.reviewed.doubtful_words:
+            question = _(
+                "These words are also part of a name in the case: {words}. Is it anonymous?"
+            ).format(words=", ".join(words))
         return reveal(f"{question}\n\n{decision.reviewed.content}")
 
     def follow(self, decision: Decision) -> None:

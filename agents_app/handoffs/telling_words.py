@@ -1,6 +1,7 @@
-"""Which parts of a name identify someone when they stand alone."""
+"""Which parts of a name identify someone when they stand alone, and which only may."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from agents_app.workspace.markup import loosely, words
 
 _WORD = re.compile(r"[^\s,;:/&+()\[\]_\"|-]+")
 _TITLES = ["Mr", "Mrs", "Ms", "Dr", "Herr", "Herrn", "Frau"]
-_CUSTOMER_AFTER = re.compile(r" (?:at|for|with|bei|für|mit) (\w+)")
 _ABSTRACT = re.compile(
     r".{4,}(?:tions?|sions?|ments?|ability|ungen|technik|logistik|systeme?|projekt|werke|portal)"
     r"|.{7,}ung"
@@ -42,8 +42,33 @@ def telling_parts(names: Sequence[str]) -> Iterator[list[str]]:
         yield list(dict.fromkeys([*whole, *distinctive, *addressed]))
 
 
+def every_word(name: str) -> Iterator[str]:
+    """All words of a name but its initials, forms of address, particles and legal form."""
+    parts = _WORD.findall(name)
+    for word in parts:
+        is_particle = word.islower() and not name.islower() and _is_link(word)
+        is_filler = is_particle or loosely(word) in _LISTS["fillers"]
+        # Sas and Herr are surnames too.
+        if (is_filler and word != parts[-1]) or (_is_legal_form(word) and not word.istitle()):
+            continue
+        for piece in dict.fromkeys([word, *re.split(r"[.@'\u2019]", word)]):
+            if len(loosely(piece)) > (2 if piece.isdigit() else 1) or _is_ideogram(piece):
+                yield piece
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether it is a common word of some trade, topic or role."""
+    spelling = loosely(word)
+    is_listed = {spelling, spelling.removesuffix("s")} & _LISTS["generic"]
+    return bool(is_listed or _ABSTRACT.fullmatch(spelling))
+
+
 def is_everyday(word: str) -> bool:
     return (len(word) <= 2 and word.isascii()) or loosely(word) in _LISTS["everyday"]
+
+
+def _is_ideogram(word: str) -> bool:
+    return len(word) == 1 and unicodedata.category(word) == "Lo"
 
 
 def _unbracketed(name: str) -> Iterator[str]:
@@ -69,7 +94,7 @@ def _is_company(name: str) -> bool:
 
 
 def _distinctive(name: str, core: list[str]) -> Iterator[str]:
-    """All that stand out in a company's name. In any other, the first run, and one after "at"."""
+    """The words that can only be meant as this name."""
     if domain := re.fullmatch(r"(?:www\.)?([\w-]{3,})\.[a-z]{2,}", name):
         yield from filter(_stands_out, [domain[1].title()])
         return
@@ -77,24 +102,18 @@ def _distinctive(name: str, core: list[str]) -> Iterator[str]:
         telling = [word.title() for word in core if _stands_out(word.title())]
         yield from telling if len(core) == 2 else telling[:1]
         return
-    started = False
-    for word in core:
-        is_surname = started and word == core[-1] and word.istitle() and is_everyday(word)
+    # A brand may start in lower case. Further on, such a word is part of a phrase.
+    for word in [core[0].title() if core[0].islower() else core[0], *core[1:]]:
+        is_surname = len(core) > 1 and word == core[-1] and word.istitle() and is_everyday(word)
         if _stands_out(word) or (is_surname and len(loosely(word)) > 1):
-            started = True
             yield word.rstrip(".")
-        elif started and not _is_company(name) and not _is_link(word):
-            break
-    yield from filter(_stands_out, _CUSTOMER_AFTER.findall(name))
 
 
 def _stands_out(word: str) -> bool:
-    spelling = loosely(word)
-    if word.islower() or not any(map(str.isalpha, word)) or re.fullmatch(r"[qhv]\d", spelling):
+    if word.islower() or not any(map(str.isalpha, word)):
         return False
-    if _is_link(word) or _is_legal_form(word) or _ABSTRACT.fullmatch(spelling):
-        return False
-    return not {spelling, spelling.removesuffix("s")} & _LISTS["generic"]
+    is_period = re.fullmatch(r"[qhv]\d", loosely(word))
+    return not (is_period or _is_link(word) or _is_legal_form(word) or is_ordinary(word))
 
 
 def _is_link(word: str) -> bool:

@@ -121,5 +121,8 @@ def write_handoff(caller: Caller, arguments: WriteHandoff) -> str:
     if handoff.state == Handoff.State.NOT_DELIVERED:
         raise Refusal(handoff.fault)
     if handoff.state == Handoff.State.IN_REVIEW:
-        return "The case lists no names to check against, so the owner reads it first."
+        cause = "The case lists no names to check against"
+        if handoff.doubtful_words:
+            cause = f"It has words that are part of a name ({', '.join(handoff.doubtful_words)})"
+        return f"{cause}, so the owner reads it first. Do not wait for that."
     return f"Delivered to {handoff.recipient}."

@@ -75,7 +75,7 @@ def take_text(handoff: Handoff, text: str, paths: Sequence[str]) -> Handoff:
     unwritten = Handoff.objects.filter(pk=handoff.pk, job=handoff.job, content="")
     if not unwritten.exists():
         raise Refusal("You have written this handoff already.")
-    needs_review = handoff.anonymised and not _check_anonymous(handoff, text, paths)
+    doubts = _check_anonymous(handoff, text, paths) if handoff.anonymised else None
     key = uuid.uuid4()
     documents = _keep_documents(handoff, key, paths)
     path = _free_path(handoff)
@@ -87,28 +87,35 @@ def take_text(handoff: Handoff, text: str, paths: Sequence[str]) -> Handoff:
         if not unwritten.update(content=content, state=Handoff.State.WRITING, **fields):
             raise Refusal("You have written this handoff already.")
         handoff.refresh_from_db()
-        if needs_review:
-            _ask_for_review(handoff)
+        if doubts is not None:
+            _ask_for_review(handoff, doubts)
         dismiss_trouble(handoff)
     deliver(handoff.pk)
     handoff.refresh_from_db()
     return handoff
 
 
-def _check_anonymous(handoff: Handoff, text: str, paths: Sequence[str]) -> bool:
-    """Returns whether there were names to check against. The agent can add one, but drop none."""
-    from agents_app.handoffs.anonymity import find_giveaways  # It loads word lists.
+def _check_anonymous(handoff: Handoff, text: str, paths: Sequence[str]) -> list[str] | None:
+    """Refuse a text that names the customer. The agent can add a name, but drop none.
+
+    Returns None if the text may go. Otherwise the owner has to read it, and this returns the
+    words to look at: none, if the case has no names to check against.
+    """
+    from agents_app.handoffs import anonymity  # It loads word lists.
 
     if paths:
         raise Refusal("An anonymised handoff takes no documents.")
     case = find_case(handoff.source, handoff.case, handoff.case_path)
     listed = [*handoff.names, *(case.names if case else [])]
-    if giveaways := find_giveaways(text, [handoff.case, *listed]):
+    if giveaways := anonymity.find_giveaways(text, [handoff.case, *listed]):
         raise Refusal(
             f"Not delivered, because it is not anonymous: {'; '.join(giveaways)}. "
             "Rewrite it and call write_handoff again."
         )
-    return bool(listed) and not (case and case.problem)
+    if not listed or (case and case.problem):
+        return []
+    possible = [*listed, *(case.asides if case else [])]
+    return anonymity.find_doubtful_words(text, possible, handoff.case) or None
 
 
 def _keep_documents(handoff: Handoff, key: uuid.UUID, paths: Sequence[str]) -> list[dict[str, str]]:
@@ -159,7 +166,7 @@ def _with_header(handoff: Handoff, text: str, path: str, documents: list[str]) -
     )
 
 
-def _ask_for_review(handoff: Handoff) -> None:
+def _ask_for_review(handoff: Handoff, doubtful_words: list[str]) -> None:
     handoff.review = open_decision(
         REVIEW,
         agent=handoff.source,
@@ -169,5 +176,5 @@ def _ask_for_review(handoff: Handoff) -> None:
         ),
         checksum=handoff.checksum,
     )
-    handoff.state = Handoff.State.IN_REVIEW
-    handoff.save(update_fields=["review", "state"])
+    handoff.state, handoff.doubtful_words = Handoff.State.IN_REVIEW, doubtful_words
+    handoff.save(update_fields=["review", "state", "doubtful_words"])

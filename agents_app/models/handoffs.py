@@ -18,6 +18,7 @@ class Handoff(models.Model):
     class State(models.TextChoices):
         PROPOSED = "proposed", pgettext_lazy("handoff", "Proposed")
         DECLINED = "declined", pgettext_lazy("handoff", "Declined")
+        WITHDRAWN = "withdrawn", pgettext_lazy("handoff", "Withdrawn")
         WRITING = "writing", pgettext_lazy("handoff", "Being written")
         IN_REVIEW = "in_review", pgettext_lazy("handoff", "Waits for you to read it")
         DELIVERED = "delivered", pgettext_lazy("handoff", "Delivered")
@@ -37,6 +38,8 @@ class Handoff(models.Model):
     case_key = models.TextField(db_index=True, help_text="The same for each spelling of the case.")
     case_path = models.TextField(blank=True, help_text="Its case.md in the source's folder.")
     reason = models.TextField()
+    cell = models.TextField(blank=True, help_text="The status cell, if a board's row led to it.")
+    unsure = models.BooleanField(default=False, help_text="The cell says more than the status.")
     carries = models.TextField()
     task = models.TextField()
     anonymised = models.BooleanField(default=False)
@@ -52,6 +55,9 @@ class Handoff(models.Model):
     key = models.UUIDField(default=uuid.uuid4, help_text="Its documents are kept under this.")
     documents = models.JSONField(default=list, help_text="Each has a name, source and checksum.")
     review = models.OneToOneField(Decision, models.PROTECT, null=True, related_name="reviewed")
+    doubtful_words = models.JSONField(
+        default=list, help_text="Words of the text that are also part of a listed name."
+    )
     fault = models.TextField(blank=True, help_text="Why it was not delivered.")
     delivered_at = models.DateTimeField(null=True)
     recipient_job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="receives")

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agents_app.models import Agent
 from agents_app.text import Refusal
@@ -28,6 +28,8 @@ class Case:
     names: list[str]
     customers: list[str]
     problem: str = ""
+    asides: list[str] = field(default_factory=list)
+    """What else in its front matter may be a name."""
 
 
 def find_case(agent: Agent, name: str, link: str = "") -> Case | None:
@@ -92,4 +94,4 @@ def _read_case(agent: Agent, slug: str) -> Case | None:
         names = read_names(front, f"{agent.folder}/{path}")
     except Refusal as refusal:
         return Case(slug, path, title, [], [], str(refusal))
-    return Case(slug, path, title, names.everyone, names.customers)
+    return Case(slug, path, title, names.everyone, names.customers, asides=names.asides)

@@ -42,6 +42,8 @@ _PLACEHOLDER = re.compile(
 class Names:
     everyone: list[str]
     customers: list[str]
+    asides: list[str]
+    """What stands beside a name. Of "Werksleiter: Weber", either half could be the person."""
 
 
 def split_front_matter(text: str, name: str) -> tuple[str, str]:
@@ -86,15 +88,16 @@ def read_names(front: str, name: str) -> Names:
         cause = _("the front matter holds control characters or is nested too deeply.")
         raise BrokenFile(name, 1, cause) from None
     return Names(
-        everyone=list(dict.fromkeys(text for _kind, text in found)),
+        everyone=list(dict.fromkeys(text for kind, text in found if kind != "aside")),
         customers=[text for kind, text in found if kind == "customer"],
+        asides=[text for kind, text in found if kind == "aside"],
     )
 
 
 def _walk(
     node: yaml.Node | None, kind: str, seen: set[tuple[int, str]]
 ) -> Iterator[tuple[str, str]]:
-    """Each name, with the kind of key above it: "customer" or "other"."""
+    """Each name, with the kind of key above it: "customer", "other" or "aside"."""
     if (id(node), kind) in seen:
         return
     seen.add((id(node), kind))
@@ -105,18 +108,30 @@ def _walk(
             yield from _walk(item, kind, seen)
     elif isinstance(node, yaml.MappingNode):
         for key, value in node.value:
-            label = key.value if isinstance(key, yaml.ScalarNode) else ""
-            said = words(unaccented(label))
-            if any(map(_DETAIL.fullmatch, said)) and "name" not in said:
-                continue
-            if said and all(_CUSTOMER.fullmatch(word) or word == "name" for word in said):
-                yield from _walk(value, (kind or "other") if said == ["name"] else "customer", seen)
-            elif any(_NAMED.fullmatch(word) or _CUSTOMER.fullmatch(word) for word in said):
-                yield from _walk(value, "other", seen)
-            elif kind and _is_named_by_key(label, value):
-                yield from _walk(key, kind, seen)
-            else:
-                yield from _walk(value, kind and "other", seen)
+            key_kind, value_kind = _kinds(key, value, kind)
+            if key_kind:
+                yield from _walk(key, key_kind, seen)
+            if value_kind is not None:
+                yield from _walk(value, value_kind, seen)
+
+
+def _kinds(key: yaml.Node, value: yaml.Node, above: str) -> tuple[str, str | None]:
+    """Which kind of name a key is, and which its value holds. None skips the value."""
+    label = key.value if isinstance(key, yaml.ScalarNode) else ""
+    said = words(unaccented(label))
+    if any(map(_DETAIL.fullmatch, said)) and "name" not in said:
+        # "Head of Department" and "Peter Land" are not the names of fields.
+        return ("aside", "aside") if above and " " in label else ("", None)
+    if said and all(_CUSTOMER.fullmatch(word) or word == "name" for word in said):
+        return "", (above or "other") if said == ["name"] else "customer"
+    if any(_NAMED.fullmatch(word) or _CUSTOMER.fullmatch(word) for word in said):
+        return "aside" if above and _looks_like_person(label) else "", "other"
+    if above == "aside":
+        return "aside", "aside"
+    if above:
+        return (above, "aside") if _is_named_by_key(label, value) else ("aside", "other")
+    is_person = isinstance(value, yaml.ScalarNode) and _looks_like_person(value.value)
+    return "", "aside" if is_person else ""
 
 
 def _is_named_by_key(label: str, value: yaml.Node) -> bool:

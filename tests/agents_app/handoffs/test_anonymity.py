@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents_app.handoffs.anonymity import find_giveaways
+from agents_app.handoffs.anonymity import find_doubtful_words, find_giveaways
 
 NAMES = [
     *("Nordkai Logistik gate pilot", "Nordkai Logistik GmbH & Co. KG", "Maren Voss (Operations)"),
@@ -95,3 +95,27 @@ def test_ordinary_text_passes(text):
 def test_a_cases_name_alone_tells_its_customer_from_its_topic(name):
     assert find_giveaways("A gate pilot in Logistik", [name, "", "?", "GmbH"]) == []
     assert find_giveaways("At Nordkai", [name]) == ["the name “Nordkai”"]
+
+
+@pytest.mark.parametrize("before", ["", "Dr. ", "Technischer Leiter ", "head of IT ", "CFO/"])
+@pytest.mark.parametrize("listed", [str, str.lower, str.upper])
+def test_no_word_of_a_name_passes_unseen(before, listed):
+    for name in ["Thomas Weber", "Tom Banks", "nordlux Netz", "Al Le", "Will Herr", "Jürgen Groß"]:
+        names = [listed(before + name)]
+        for word in name.split():
+            for text in [f"Then {word} came", f"then {word.lower()} came", f"{word.upper()}!"]:
+                assert find_giveaways(text, names) or find_doubtful_words(text, names), (text, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        ("It may open the gates.", ["may", "gates"]),
+        ("Das Nordkaiprojekt", ["Nordkai"]),
+        ("Dr. X of the GmbH and Herr von Y ran a pilot in the savanna.", []),
+        ("A pilot with forklifts", ["forklift"]),
+    ],
+)
+def test_words_that_may_be_innocent_are_quoted(text, doubtful):
+    names = ["Dr. Anna von May", "Herr Tom Gates", "The Nordkai Bank of Kiel GmbH"]
+    assert find_doubtful_words(text, names, "Nordkai forklift pilot") == doubtful

@@ -10,6 +10,7 @@ import time_machine
 from django.utils import timezone
 
 from agents_app.desk.decisions import decide
+from agents_app.desk.kinds import kind_of
 from agents_app.handoffs import delivery, writing
 from agents_app.handoffs.drops import look_at_inboxes
 from agents_app.jobs.control import retry_job
@@ -200,3 +201,50 @@ def test_a_newer_file_of_the_same_name_starts_another_job(hire):
     assert jobs_after_a_look() == 1
     export.write_text("Week 2")
     assert jobs_after_a_look() == 2
+
+
+NORDLUX = """---
+customer: "nordlux Netz GmbH"
+contacts: ["Technischer Leiter Thomas Weber", "Tom Banks"]
+---
+# Acme
+"""
+
+
+def test_a_name_is_refused_whatever_its_capitals_or_title(accept):
+    run = accept(14, NORDLUX)
+    with pytest.raises(Refusal, match="“nordlux”; the name “Thomas”"):
+        write(run, "nordlux chose us because Thomas Weber liked the pilot, and Banks signed")
+    with pytest.raises(Refusal, match="“weber”"):
+        write(run, "weber liked the pilot")
+    assert write(run, "A grid operator, a GmbH, liked the pilot") == "Delivered to Martin."
+
+
+def test_the_owner_reads_a_text_with_an_ordinary_word_of_a_name(accept, owner):
+    run = accept(14, NORDLUX)
+    assert "(Banks), so the owner reads it first" in write(run, "Then Banks signed")
+    assert inbox("Martin") == []
+    assert "<mark>Banks</mark>" in owner.get("/").text
+
+    review = Decision.objects.get(kind="handoff-text")
+    assert "in the case: Banks." in kind_of(review).describe(review)
+    decide(review.pk, "yes", channel="cockpit")
+    delivery.deliver(run.job.writes.pk)
+    assert len(inbox("Martin")) == 1
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "contacts:\n  Technischer Leiter: Thomas Weber",
+        "contacts:\n- Werksleiter: Weber",
+        "contacts:\n  Head of Department: Thomas Weber",
+        "contacts:\n  thomas weber: CFO",
+        "contacts: ['Einkauf (thomas weber)']",
+        "contacts: [Dr.Weber]",
+        "ceo: Thomas Weber",
+    ],
+)
+def test_a_person_is_seen_wherever_the_front_matter_puts_the_title(accept, front):
+    run = accept(14, f"---\ncustomer: Acme\n{front}\n---\n")
+    assert "the owner reads it first" in write(run, "Weber liked it")
