@@ -12,10 +12,11 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from agents_app.models import Agent
+from agents_app.workspace.as_typed import as_typed
 
 MAX_MARKDOWN_LENGTH = 200_000
 
-_parser = MarkdownIt("js-default", {"breaks": True})
+_parser = MarkdownIt("js-default", {"breaks": True}).use(as_typed)
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img"},
     attributes={"a": {"href", "title"}, "ol": {"start"}},

@@ -16,7 +16,7 @@ _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe
 _MARKUP = re.compile(r"[*_`~\[<&\\]")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\\]+)(?:\\?\|([^\[\]]+))?\]\]")
 _STRUCK = re.compile(
-    r"~~.+?~~|(?<![~\w])~[^\s~][^~]*(?<!\s)~|<(s|del|strike)\b[^<>]*>.*?</\1>", re.IGNORECASE
+    r"~~.+?~~|(?<![~\w])~[^\s\d~][^~]*(?<!\s)~|<(s|del|strike)\b[^<>]*>.*?</\1>", re.IGNORECASE
 )
 _STYLE = re.compile(
     r"</?(?:a|b|i|u|s|p|em|strong|span|font|mark|code|small|sub|sup|del|ins|strike|div|ul|li)"
@@ -74,7 +74,9 @@ def loosely(text: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("js-default", {"html": True, "maxNesting": 5})
+    from agents_app.workspace.as_typed import as_typed
+
+    return MarkdownIt("js-default", {"html": True, "maxNesting": 5}).use(as_typed)
 
 
 def _in_word(character: str) -> str:

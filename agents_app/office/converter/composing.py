@@ -11,10 +11,12 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
 from agents_app.office.converter.stationery import INDENT, TEXT_WIDTH, blank_document, new_list, xml
+from agents_app.text import Refusal
+from agents_app.workspace.as_typed import TOO_MANY_CELLS, as_typed
 
 MAX_LIST_DEPTH = 8
 
-_FRONT_MATTER = re.compile(r"\A---\r?\n[\w-]+:.*?\n---\r?\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---\r?\n[\w-]+:.*\n(?:(?:[\w-]+:.*|[-# \t].*|\r?)\n)*?---\r?\n")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BREAK = re.compile(r"<br ?/?>")
 _ALIGNMENTS = {
@@ -26,8 +28,7 @@ _RULE = '<w:bottom w:val="single" w:sz="4" w:color="BFBFBF"/>'
 
 
 def compose(content: bytes) -> bytes:
-    text = _FRONT_MATTER.sub("", _NOT_IN_XML.sub(" ", content.decode("utf-8-sig")))
-    blocks = Node(MarkdownIt("js-default").parse(text)).children
+    blocks = _parse(_NOT_IN_XML.sub(" ", content.decode("utf-8-sig")))
     has_title = [index for index, block in enumerate(blocks) if block.tag == "h1"] == [0]
     composer = _Composer(has_title)
     for block in blocks:
@@ -37,6 +38,19 @@ def compose(content: bytes) -> bytes:
     file = BytesIO()
     composer.document.save(file)
     return file.getvalue()
+
+
+def _parse(text: str) -> list[Node]:
+    """The front matter becomes blank lines, so that a refusal names the file's own line."""
+    text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
+    tokens = MarkdownIt("js-default").use(as_typed).parse(text)
+    for token in tokens:
+        if token.map and token.meta.get(TOO_MANY_CELLS):
+            raise Refusal(
+                f"The row in line {token.map[0] + 1} has more cells than its table has columns. "
+                "Add a heading, or write a | inside a cell as \\|."
+            )
+    return Node(tokens).children
 
 
 class _Composer:

@@ -1,6 +1,5 @@
 """Reads a workbook: one line a row, and each value with its address."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from io import BytesIO
@@ -8,10 +7,8 @@ from typing import Any
 
 from openpyxl import load_workbook
 
+from agents_app.office.converter.numbers import format_number
 from agents_app.office.converter.tables import one_cell
-
-_LITERALS = re.compile(r'"[^"]*"|\\.')
-_CURRENCY = re.compile(r"[€£¥]|(?<!\[)\$|\b(?:EUR|CHF|USD|GBP)\b")
 
 
 def read(content: bytes) -> Iterator[str]:
@@ -67,15 +64,5 @@ def _value(cell: Any) -> str:
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
             return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case int() | float():
-            return _number(value, cell.number_format or "")
+            return format_number(value, cell.number_format or "")
     return str(value)
-
-
-def _number(value: float, pattern: str) -> str:
-    """Unrounded, but with what the format adds to its meaning."""
-    if "%" in _LITERALS.sub("", pattern):
-        return f"{value * 100:.15g}%"
-    if set(pattern) == {"0"} and isinstance(value, int):
-        return str(value).zfill(len(pattern))
-    currency = _CURRENCY.search(pattern)
-    return f"{value:.15g} {currency[0]}" if currency else f"{value:.15g}"

@@ -7,6 +7,7 @@ from typing import Any
 from pptx import Presentation
 from pptx.shapes.group import GroupShape
 
+from agents_app.office.converter.numbers import format_number
 from agents_app.office.converter.tables import table
 
 
@@ -40,11 +41,12 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
 
 def _chart(chart: Any) -> str:
     try:
-        rows = [[one.name, *map(_number, one.values)] for one in chart.series]
+        rows = [[one.name, *_values(one)] for one in chart.series]
         return table([["Chart", *chart.plots[0].categories], *rows])
     except (ValueError, NotImplementedError, IndexError):
         return "[chart of a kind that cannot be read]"
 
 
-def _number(value: float | None) -> str:
-    return "" if value is None else f"{value:.15g}"
+def _values(series: Any) -> list[str]:
+    pattern = "".join(series._element.xpath("c:val//c:formatCode/text()")[:1])
+    return ["" if value is None else format_number(value, pattern) for value in series.values]

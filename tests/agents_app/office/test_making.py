@@ -5,6 +5,7 @@ from docx import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 
 from agents_app.text import Refusal
+from tests.figures import AS_TYPED
 
 CONCEPT = """\
 ---
@@ -72,3 +73,21 @@ def test_nothing_is_overwritten(make, anna):
 def test_wrong_places_are_refused(make, arguments, message):
     with pytest.raises(Refusal, match=message):
         make("Text", **arguments)
+
+
+def test_figures_come_out_as_typed(make, anna):
+    make("\n\nNext:\n\n".join(AS_TYPED))
+    shown = " ".join(one.text for one in Document(anna.path / "concept.docx").paragraphs)
+    assert [part.split() for part in shown.split("Next:")] == [text.split() for text in AS_TYPED]
+
+
+def test_a_row_with_a_cell_too_many_is_refused_with_its_line(make, anna):
+    table = "---\nstatus: draft\n---\n| Role | Days |\n|---|---|\n| Lead | 4 | {} |\n"
+    with pytest.raises(Refusal, match="row in line 6 has more cells"):
+        make(table.format("5600"))
+    assert make(table.format("")) == "Saved as concept.docx."
+
+
+def test_text_between_two_rules_is_not_taken_for_front_matter(make, read):
+    make("---\nPreis: 1400\n\nDas gilt bis Mai.\n\n---\n")
+    assert "Preis: 1400" in read("concept.docx")

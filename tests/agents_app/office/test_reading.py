@@ -117,6 +117,41 @@ def test_a_workbook_shows_addresses_dates_and_results(read):
     ]
 
 
+ACCOUNTING = r'_-* #,##0.00\ "€"_-;\-* #,##0.00\ "€"_-;_-* "-"??\ "€"_-;_-@_-'
+SCALED = '[>=1000000]0.0,," Mio.";[>=1000]0.0," Tsd.";0'
+UNITS = [
+    (2.5, '0.0 "Mio. €"', "2.5 Mio. €"),
+    (1400, '#,##0 "T€"', "1400 T€"),
+    (1400, r"0\ \T\€", "1400 T€"),
+    (2_540_000, '0.0,, "Mio. €"', "2.54 Mio. € [stored as 2540000]"),
+    (2_540_000, "#,##0,", "2540000"),
+    (1400, SCALED, "1.4 Tsd. [stored as 1400]"),
+    (14, SCALED, "14"),
+    (1400, "#,##0.00 [$SEK]", "1400 SEK"),
+    (1400, "[$kr-41D] #,##0", "kr 1400"),
+    (175, '0 "€/Std. (netto)"', "175 €/Std. (netto)"),
+    (3, 'General "Tage"', "3 Tage"),
+    (7.5, '0.0 "%"', "7.5%"),
+    (0.075, '0.0% "p. a."', "7.5% p. a."),
+    (-5.5, ACCOUNTING, "-5.5 €"),
+    (0, ACCOUNTING, "0 €"),
+    (-5, '"$"#,##0_);[Red]\\("$"#,##0\\)', "$-5"),
+    (-5, '0 "Haben";0 "Soll"', "-5 Soll"),
+    (1, '"ja";;"nein"', "1 [shown as ja]"),
+    (130, '0 "Std." 00', '130 [in the format 0 "Std." 00]'),
+    (12345.678, "0.00E+00", "12345.678"),
+    (1.5, "# ?/?", "1.5"),
+]
+
+
+def test_a_number_keeps_the_unit_that_the_sheet_shows(read):
+    book = Workbook()
+    for row, (value, pattern, _) in enumerate(UNITS, 1):
+        book.active.cell(row, 1, value).number_format = pattern
+    lines = text_of(read("units.xlsx", book))[1:]
+    assert [line.partition(": ")[2] for line in lines] == [shown for _, _, shown in UNITS]
+
+
 def test_slides_come_with_groups_tables_charts_and_notes(read):
     deck = Presentation()
     first, second = (deck.slides.add_slide(deck.slide_layouts[index]) for index in (1, 6))

@@ -167,3 +167,7 @@ def test_a_clear_date_is_read(due):
 )
 def test_an_unclear_date_is_shown_as_written(due):
     assert (row(due=due).due, row(due=due).due_text) == (None, due)
+
+
+def test_a_cell_keeps_its_figures():
+    assert row(due="5*1400 + 3*900 in ~5-~7 days").due_text == "5*1400 + 3*900 in ~5-~7 days"
