@@ -12,7 +12,7 @@ class AgentsConfig(AppConfig):
         *("jobs.questions", "jobs.permissions", "jobs.instructions", "jobs.tools", "jobs.checks"),
         *("handoffs.kinds", "handoffs.tools", "handoffs.occasions", "handoffs.drops"),
         *("handoffs.checks", "office.tools", "jobs.budgets", "schedules.clock", "schedules.tools"),
-        *("search.core_sources", "search.indexing", "backups.daily"),
+        *("search.core_sources", "search.indexing", "backups.daily", "crew.starter_updates"),
     ]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from difflib import unified_diff
 
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
@@ -54,6 +55,13 @@ def reveal(text: str) -> str:
 def _is_hidden(character: str) -> bool:
     is_control = unicodedata.category(character) in ("Cc", "Cf", "Co", "Cn", "Zl", "Zp")
     return (is_control and character not in "\n\t") or bool(_BLANK.match(character))
+
+
+def diff_of(old: str, new: str) -> str:
+    """The hunks of a diff. Only a line feed ends a line, so any other break shows as it is."""
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    hunks = list(unified_diff(before, after, n=2, lineterm=""))[2:]
+    return storable("\n".join(hunks))
 
 
 def clip(text: str, limit: int) -> str:

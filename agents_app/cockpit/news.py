@@ -34,7 +34,7 @@ def latest_news() -> list[News]:
 def _decisions(since: datetime) -> Iterator[News]:
     decisions = Decision.objects.open().filter(created_at__gt=since).select_related("agent")
     for one in decisions.order_by("-pk")[:MAX_OF_A_SORT]:
-        title = f"{one.agent} {kind_of(one).verb}"
+        title = f"{kind_of(one).speaker(one)} {kind_of(one).verb}"
         yield News(f"decision-{one.pk}", one.created_at, title, one.title, one.get_absolute_url())
 
 

@@ -32,6 +32,7 @@ _NOUNS = {
     "follow-up": pgettext_lazy("kind of decision", "follow-up"),
     "approval": pgettext_lazy("kind of decision", "approval"),
     "second-try": pgettext_lazy("kind of decision", "second-try"),
+    "starter": pgettext_lazy("kind of decision", "update"),
     "peer": pgettext_lazy("kind of decision", "peer"),
 }
 
@@ -45,11 +46,16 @@ class Kind(ABC):
     verb: "StrOrPromise" = gettext_lazy("needs your decision")
     channels = frozenset({COCKPIT, TERMINAL, CARD})
     needs_checksum = False
+    takes_note = True
 
     @property
     def noun(self) -> str:
         """Its name in the owner's language."""
         return str(_NOUNS.get(self.name, self.name))
+
+    def speaker(self, decision: Decision) -> str:
+        """The name of whoever asks."""
+        return decision.agent.name
 
     def group(self, decision: Decision) -> object:
         """Decisions for which this is equal stand together on the desk."""

@@ -1,6 +1,5 @@
 """An agent proposes a change to its own CLAUDE.md."""
 
-from difflib import unified_diff
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +14,7 @@ from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.jobs.imports import check_new_imports
 from agents_app.jobs.tools import Words
 from agents_app.models import Agent, Decision, InstructionProposal
-from agents_app.text import MAX_TEXT_LENGTH, Refusal, reveal, storable
+from agents_app.text import MAX_TEXT_LENGTH, Refusal, diff_of, reveal
 from agents_app.tools.registry import Arguments, Caller, register_tool
 from agents_app.workspace.documents import read_text
 from agents_app.workspace.editing import save_files, version_of
@@ -60,7 +59,7 @@ def propose_instructions(caller: Caller, arguments: ProposeInstructions) -> str:
     if text.replace("\r\n", "\n").strip() == old.strip():
         raise Refusal(f"This changes nothing: {path} already says so.")
     check_new_imports(agent, instructions_path(agent.path), old, text)
-    diff = _diff(old, text)
+    diff = diff_of(old, text)
     with transaction.atomic():
         withdraw(Decision.objects.filter(kind=INSTRUCTIONS, agent=agent))
         decision = open_decision(
@@ -128,10 +127,3 @@ def _own_file(agent: Agent) -> str:
             )
         )
     return str(path)
-
-
-def _diff(old: str, new: str) -> str:
-    """Only a line feed ends a line, so that any other break shows as the character that it is."""
-    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    hunks = list(unified_diff(before, after, n=2, lineterm=""))[2:]
-    return storable("\n".join(hunks))

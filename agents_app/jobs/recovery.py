@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from django.utils import timezone
 
 from agents_app import clusters, doorbell, locks
+from agents_app.crew.starter_updates import watch_starter
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.drills import offer_drill
@@ -16,7 +17,7 @@ from agents_app.workspace.locale import follow_locale
 
 Sweep = Callable[[Sequence[Agent]], None]
 
-_sweeps = Registry[Sweep]()
+_sweeps = Registry[Sweep](watch_starter)
 
 
 def register_sweep(look: Sweep) -> Sweep:

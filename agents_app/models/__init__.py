@@ -5,7 +5,7 @@ from agents_app.models.budgets import BudgetAlert
 from agents_app.models.desk import Decision, Hold, Notice, PermissionPrompt, Question
 from agents_app.models.handoffs import BoardMemory, Handoff
 from agents_app.models.jobs import Conversation, Event, Job, Message
-from agents_app.models.proposals import InstructionProposal
+from agents_app.models.proposals import InstructionProposal, StarterUpdate
 from agents_app.models.runs import Run
 from agents_app.models.schedules import FollowUp, ScheduleMark
 from agents_app.models.search import SearchEntry, SearchMark
@@ -37,4 +37,5 @@ __all__ = [
     "SearchEntry",
     "SearchMark",
     "SignInLink",
+    "StarterUpdate",
 ]

@@ -1,9 +1,17 @@
-"""An agent's wish to change its own instructions."""
+"""Changes to the owner's files that wait for a yes: an agent's, or a newer release's."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents_app.models.desk import Decision
+
+_VERBS = {
+    "added": pgettext_lazy("file", "added"),
+    "changed": pgettext_lazy("file", "changed"),
+    "deleted": pgettext_lazy("file", "deleted"),
+    "kept": pgettext_lazy("file", "stays as it is"),
+}
 
 
 class InstructionProposal(models.Model):
@@ -20,3 +28,28 @@ class InstructionProposal(models.Model):
 
     def __str__(self) -> str:
         return self.decision.title
+
+
+class StarterUpdate(models.Model):
+    """What a release's starter files would change in the workspace."""
+
+    decision = models.OneToOneField(Decision, models.CASCADE, primary_key=True)
+    release = models.CharField(max_length=64, help_text="The checksum of that release's starter.")
+    files = models.JSONField(help_text="Each is a FileChange.")
+    passed_over = models.JSONField(help_text="New agents whose folder or name the owner uses.")
+
+    def __str__(self) -> str:
+        return self.decision.title
+
+    @property
+    def shown_files(self) -> list[dict[str, str]]:
+        """The changes for reading. Files with the very same diff are listed together."""
+        fields = ["verb", "diff", "left_out", "reason"]
+        groups: dict[tuple[str, ...], list[dict[str, str]]] = {}
+        for file in self.files:
+            groups.setdefault(tuple(file[name] for name in fields), []).append(file)
+        return [
+            files[0]
+            | {"path": ", ".join(file["path"] for file in files), "verb": str(_VERBS[verb])}
+            for (verb, *_rest), files in groups.items()
+        ]

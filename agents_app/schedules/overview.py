@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agents_app.desk.kinds import kind_of
 from agents_app.jobs.asking import QUESTION
 from agents_app.models import Agent, Decision, FollowUp, Job, Notice
 from agents_app.schedules.follow_ups import FOLLOW_UP
@@ -47,7 +48,8 @@ def _desk() -> str:
 
 
 def _decision_line(decision: Decision) -> str:
-    line = f"{decision.kind}, {decision.agent}, since {_time(decision.created_at)}"
+    speaker = kind_of(decision).speaker(decision)
+    line = f"{decision.kind}, {speaker}, since {_time(decision.created_at)}"
     job = decision.job
     if decision.kind in TITLED_KINDS and not (job and _is_a_peers(job)):
         line += f": {_short(decision.title)}"

@@ -38,13 +38,13 @@ def save_files(texts: Mapping[Path, str], *, seen: Iterable[Path], version: str)
             replace_file(path, text)
 
 
-def replace_file(path: Path, text: str) -> None:
+def replace_file(path: Path, content: str | bytes) -> None:
     """Write one of the owner's files so that a reader sees the old text or the new one."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fleet-", suffix=".tmp", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if target.exists():
             shutil.copymode(target, draft)
         os.replace(draft, target)

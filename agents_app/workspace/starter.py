@@ -5,6 +5,7 @@ import shutil
 from django.conf import settings
 
 from agents_app.workspace.history import exclude_local_files, start_history
+from agents_app.workspace.starter_files import RECORD, format_record, read_starter
 
 
 def is_first_start() -> bool:
@@ -18,6 +19,7 @@ def create_workspace() -> None:
     if is_first_start():
         draft = workspace.with_name(f".{workspace.name}.new")
         shutil.copytree(settings.FLEET_STARTER_WORKSPACE, draft, dirs_exist_ok=True)
+        (draft / RECORD).write_text(format_record(read_starter()))
         draft.replace(workspace)
     if not (workspace / ".git").exists():
         start_history()

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agents_app import locks
+from agents_app.desk.kinds import kind_of
 from agents_app.desk.notifiers import Notifier, register_notifier
 from agents_app.models import Decision
 from agents_app.text import headline
@@ -53,7 +54,7 @@ def append(event: str, decision: Decision, **detail: object) -> None:
         at=timezone.now(),
         event=event,
         decision=decision.pk,
-        agent=decision.agent.name,
+        agent=kind_of(decision).speaker(decision),
         checksum=decision.checksum,
         detail=texts,
         previous=last.hash if last else GENESIS,

@@ -40,7 +40,8 @@ def outcome_card(decision: Decision) -> Card:
 
 
 def _start(decision: Decision) -> Card:
-    card = Card(f"{decision.agent} {kind_of(decision).verb}")
+    kind = kind_of(decision)
+    card = Card(f"{kind.speaker(decision)} {kind.verb}")
     return card.say(str(decision.job), isSubtle=True, size="Small") if decision.job else card
 
 
@@ -67,11 +68,9 @@ def _question_card(decision: Decision, text: str) -> Card:
 
 
 def _choice_card(decision: Decision, text: str, answers: list[str]) -> Card:
-    card = (
-        _start(decision)
-        .say(text)
-        .field("words", _("A word for {agent} (optional)").format(agent=decision.agent))
-    )
+    card = _start(decision).say(text)
+    if kind_of(decision).takes_note:
+        card.field("words", _("A word for {agent} (optional)").format(agent=decision.agent))
     binding = {"decision": decision, "checksum": decision.checksum}
     for answer in answers:
         label = kind_of(decision).label(decision, answer)

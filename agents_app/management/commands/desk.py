@@ -3,6 +3,7 @@
 from textwrap import indent
 from typing import Any
 
+from agents_app.crew.starter_updates import review_starter
 from agents_app.desk.kinds import kind_of
 from agents_app.handoffs.occasions import look_at_boards
 from agents_app.jobs.crew import refresh_crew
@@ -14,13 +15,15 @@ class Command(FleetCommand):
     help = "List what is undecided."
 
     def handle(self, **options: Any) -> None:
-        look_at_boards(refresh_crew())  # Fleet may be stopped.
+        crew = refresh_crew()  # Fleet may be stopped.
+        look_at_boards(crew)
+        review_starter(crew)
         items: list[dict[str, Any]] = [
             {
                 "id": decision.pk,
                 "kind": decision.kind,
                 "job": decision.job_id,
-                "agent": decision.agent.name,
+                "agent": kind_of(decision).speaker(decision),
                 "title": decision.title,
                 "text": kind_of(decision).describe(decision),
                 "checksum": decision.checksum,
