@@ -21,12 +21,15 @@ def check_erp() -> Iterator[Finding]:
         erp.find_customers("")
         erp.find_items("")
         erp.find("FLEET-DOCTOR")
+        caveat = erp.caveat()
     except Refusal as refusal:
         yield Finding(
             "error", "erp", str(refusal), gettext("Mend it, and restart if a setting changed.")
         )
     else:
         yield Finding("ok", "erp", _("Approved quotes go to {target}.").format(target=erp.target))
+        if caveat:
+            yield Finding("warning", "erp", caveat, gettext("Rename the column, or add one."))
 
 
 @register_limit("ERP", _("Nothing of its making reaches the ERP without your approval."))

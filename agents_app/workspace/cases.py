@@ -49,7 +49,7 @@ def find_case(agent: Agent, name: str, link: str = "") -> Case | None:
         found = (
             [case for case in cases if case_key(case.title) == key]
             or [case for case in cases if loosely(case.title) == loosely(key)]
-            or [case for case in cases if _company(key) in map(_company, case.customers)]
+            or [case for case in cases if company_key(key) in map(company_key, case.customers)]
         )
     return found[0] if len(found) == 1 else None
 
@@ -58,7 +58,8 @@ def without_legal_form(key: str) -> str:
     return _LEGAL_FORM.sub("", key)
 
 
-def _company(name: str) -> str:
+def company_key(name: str) -> str:
+    """The same for Brückner GmbH and Brueckner."""
     return loosely(without_legal_form(case_key(name)))
 
 

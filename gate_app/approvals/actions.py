@@ -1,7 +1,7 @@
 """The registry of kinds of outgoing action. A kind is a schema, a rendering and a writer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -71,6 +71,14 @@ class Action(ABC, Generic[Content]):
     def lines(self, content: Content) -> list[str]:
         """Every value as plain text, for a card and the terminal."""
         return [f"{label}: {value}" for label, value in self.fields(content).items()]
+
+    def cautions(self, content: Content, defaults: Sequence[str]) -> Iterable[str]:
+        """What the owner must not overlook, given the fields that the agent left out."""
+        return ()
+
+    def addressee(self, content: Content) -> str:
+        """Whom it is for. Where that is given, a second request for the same one is pointed out."""
+        return ""
 
     def shown_number(self, number: str) -> str:
         return number if self.is_document else ""

@@ -1,8 +1,11 @@
-"""Warns the owner where a yes might write something a second time."""
+"""Warns the owner where a yes might write something wrong, or a second time."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
+from functools import lru_cache
 
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from agents_app.text import Refusal
@@ -11,12 +14,16 @@ from gate_app.models import Approval
 
 State = Approval.State
 
+RECENT = timedelta(days=30)
+
 
 def warnings_for(approval: Approval, preview: Preview) -> Iterator[str]:
     if approval.repeats:
         yield f"{approval.repeats.fault} {_still_sought(approval, preview)}"
     yield from _maybe_there(approval, preview)
     yield from _written_before(approval, preview)
+    yield from _for_same_addressee(approval, preview)
+    yield from preview.action.cautions(preview.content, approval.defaults)
 
 
 def _still_sought(approval: Approval, preview: Preview) -> str:
@@ -66,3 +73,44 @@ def _written_before(approval: Approval, preview: Preview) -> Iterator[str]:
             yield sentence.format(number=number)
         else:
             yield _("The last version is written already, and not undone.")
+
+
+def _for_same_addressee(approval: Approval, preview: Preview) -> Iterator[str]:
+    """An agent that revises its request may forget to say which one it replaces."""
+    addressee = preview.action.addressee(preview.content)
+    if not addressee:
+        return
+    decision = approval.decision
+    waiting = Q(state=State.PENDING, pk__lt=approval.pk, repeats=None)
+    approved = Q(state__in=[State.APPROVED, State.SENDING, State.UNKNOWN, State.WRITTEN])
+    recent = Q(decision__decided_at__gt=decision.created_at - RECENT)
+    others = Approval.objects.filter(waiting | (approved & recent), kind=approval.kind)
+    others = others.exclude(decision__checksum=decision.checksum).exclude(replacements=approval)
+    for other in others.select_related("decision").order_by("pk"):
+        with suppress(Refusal):
+            if _addressee(other.decision.checksum) == addressee:
+                yield _beside(other)
+
+
+@lru_cache(maxsize=1024)  # Each card on the desk asks this of each of the others.
+def _addressee(checksum: str) -> str:
+    preview = read_preview(checksum)
+    return preview.action.addressee(preview.content)
+
+
+def _beside(other: Approval) -> str:
+    if other.state == State.PENDING:
+        sentences = _(
+            "Another one for this customer waits for you: {title}. This does not replace it, "
+            "so a yes to both writes both."
+        )
+    elif other.number:
+        sentences = _(
+            "Another one for this customer is written as {number}: {title}. "
+            "This does not replace it."
+        )
+    else:
+        sentences = _(
+            "Another one for this customer is approved: {title}. This does not replace it."
+        )
+    return sentences.format(title=_title_now(other), number=other.number)

@@ -1,11 +1,14 @@
 """The quote as a kind of outgoing action."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from agents_app.text import Refusal
+from agents_app.workspace.cases import company_key
 from gate_app.approvals.actions import Action, Writer, register_action
 from gate_app.approvals.presenting import deviations
 from gate_app.erp.adapter import Erp, StoredLine, StoredQuote, load_erp
@@ -68,6 +71,24 @@ class QuoteAction(Action[Quote]):
             for text in (f"{position}. {line.description}", _sum_of(line, content.currency))
         ]
         return [*_listed(_head(content)), "", *positions, "", *_listed(_totals(content))]
+
+    def cautions(self, content: Quote, defaults: Sequence[str]) -> Iterator[str]:
+        """A rate of 0 beside taxed lines is the agent's choice, unless it is only the default."""
+        unrated = [
+            str(index + 1)
+            for index, line in enumerate(content.lines)
+            if not line.tax_rate and f"lines.{index}.tax_rate" in defaults
+        ]
+        if not any(line.tax_rate for line in content.lines):
+            yield str(_("This quote has no tax: its total is the net amount."))
+        elif unrated:
+            yield _("These lines have no tax: {lines}.").format(lines=", ".join(unrated))
+        if unrated:
+            with suppress(Refusal):
+                yield from filter(None, [load_erp().caveat()])
+
+    def addressee(self, content: Quote) -> str:
+        return content.customer.number or company_key(content.customer.name)
 
     def writer(self) -> QuoteWriter:
         return QuoteWriter(load_erp())

@@ -89,6 +89,10 @@ class Erp(ABC):
     def find_items(self, text: str) -> list[Item] | None:
         """As `find_customers`."""
 
+    def caveat(self) -> str:
+        """What the owner and the agent should know about the items' prices and tax rates."""
+        return ""
+
     @abstractmethod
     def check(self, quote: Quote) -> Iterable[Fault]:
         """What this ERP would refuse, cut or round. It writes nothing."""

@@ -16,7 +16,7 @@ from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.storing import write_whole
 from gate_app.approvals.actions import Frozen, Target
 from gate_app.erp.adapter import Erp, Fault, Item, StoredLine, StoredQuote
-from gate_app.erp.lists import read_customers, read_items
+from gate_app.erp.lists import describe_unread_columns, read_customers, read_items
 from gate_app.erp.matching import best_matches
 from gate_app.erp.quote import Customer, Quote
 from gate_app.wording import later
@@ -47,6 +47,10 @@ class FolderErp(Erp):
     def find_items(self, text: str) -> list[Item] | None:
         path = self._list("items.csv")
         return best_matches(read_items(path), text) if path else None
+
+    def caveat(self) -> str:
+        path = self._list("items.csv")
+        return describe_unread_columns(path) if path else ""
 
     def check(self, quote: Quote) -> Iterable[Fault]:
         """A file holds any quote as it is."""

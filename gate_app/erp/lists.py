@@ -12,10 +12,12 @@ from pathlib import Path
 
 from django.utils.translation import gettext as _
 
+from agents_app.text import headline
 from agents_app.workspace.documents import BrokenFile, read_text
 from agents_app.workspace.markup import loosely
 from gate_app.erp.adapter import Item
 from gate_app.erp.amounts import read_currency, read_price, read_tax_rate
+from gate_app.erp.currencies import is_currency
 from gate_app.erp.matching import Record
 from gate_app.erp.quote import Customer
 
@@ -36,13 +38,20 @@ _ITEM_HEADINGS = {
     "item, Artikel",
     "unit": "unit, unit of measure, uom, Einheit, Mengeneinheit, ME",
     "price": "unit price, sales price, price, list price, Einzelpreis, Nettopreis, Verkaufspreis, "
-    "VK-Preis, VK, Preis, Stückpreis, Listenpreis, net, netto",
+    "VK-Preis, VK, Preis, Stückpreis, Listenpreis, Nettoeinzelpreis, Nettoverkaufspreis, "
+    "Einheitspreis, selling price, net, netto",
     "currency": "currency, currency code, Währung",
     "tax_rate": "tax rate, vat rate, tax, vat, Steuersatz, MwSt-Satz, USt-Satz, MwSt, USt, "
-    "Mehrwertsteuer, Umsatzsteuer, Steuer",
+    "Mehrwertsteuersatz, Umsatzsteuersatz, sales tax rate, gst rate, Mehrwertsteuer, "
+    "Umsatzsteuer, Steuer, sales tax, gst",
 }
-_HEADING_CURRENCY = re.compile(r"[€£]|(?<![a-z])(?:EURO?|USD|GBP|CHF)\b", re.IGNORECASE)
-_HEADING_FILLER = re.compile(r"\b(?:in|net|netto)\b", re.IGNORECASE)
+_MAYBE_CURRENCY = re.compile(r"[€£]|(?<![^\W_])(?:euro|[a-z]{3})(?![^\W_])", re.IGNORECASE)
+_HEADING_FILLER = re.compile(
+    r"\b(?:in|net|netto|per ?cent|percentage|prozent|(?:per|pro|je) (?:unit|item|einheit|stück)"
+    r"|(?:ex|ex[ck]l|excluding|exclusive of|exklusive|without|before|plus|ohne|zzgl|zuzüglich)"
+    r"[. ]+(?:vat|tax|gst|mwst|ust|(?:mehrwert|umsatz)?steuer))\b",
+    re.IGNORECASE,
+)
 _BLANKS = re.compile(r"[\s\x00-\x1f]+")
 
 Cells = dict[str, str]
@@ -66,6 +75,23 @@ def read_items(path: Path) -> list[Item]:
     return _items(read_text(path, name, MAX_LIST_BYTES), name)
 
 
+def describe_unread_columns(path: Path) -> str:
+    """If the items have no price or no tax rate, name the columns in which those may hide."""
+    name = f"erp/{path.name}"
+    header = _find_header(read_text(path, name, MAX_LIST_BYTES), name, _ITEM_HEADINGS)
+    used = header.columns.values()
+    unread = [f'"{cell}"' for index, cell in enumerate(header.cells) if cell and index not in used]
+    advice = {
+        "price": _('It finds no net price: head that column "Price".'),
+        "tax_rate": _('It finds no tax rate: head that column "Tax rate".'),
+    }
+    missing = [sentence for kind, sentence in advice.items() if kind not in header.columns]
+    if not (unread and missing):
+        return ""
+    start = _("Fleet does not use these columns of {name}: {columns}.")
+    return " ".join([start.format(name=name, columns=headline(", ".join(unread), 300)), *missing])
+
+
 @lru_cache(maxsize=1)
 def _customers(text: str, name: str) -> list[Customer]:
     return _records(text, name, _CUSTOMER_HEADINGS, lambda cells, _headings: Customer(**cells))
@@ -79,7 +105,7 @@ def _items(text: str, name: str) -> list[Item]:
 def _item(cells: Cells, headings: Cells) -> Item:
     price, currency = read_price(cells["price"]) if cells.get("price") else (None, "")
     named = [currency, cells.get("currency", "")]
-    named += _HEADING_CURRENCY.findall(headings.get("price", ""))
+    named += filter(_is_currency, _MAYBE_CURRENCY.findall(headings.get("price", "")))
     currencies = sorted({read_currency(one) for one in named} - {""})
     if len(currencies) > 1:
         cause = _("the price is in both {one} and {other}. Keep one")
@@ -152,9 +178,13 @@ def _find_header(text: str, name: str, known: dict[str, str]) -> _Header:
 
 
 def _heading(cell: str) -> str:
-    """So that "Preis netto (in €)" is a price, and "Preis brutto" is not."""
-    plain = _HEADING_CURRENCY.sub("", cell.replace("_", " "))
-    return loosely(_HEADING_FILLER.sub("", plain)) or loosely(plain)
+    """So that "Preis netto (in €)" and "Price excl. VAT" are prices, and "Preis brutto" is not."""
+    plain = _MAYBE_CURRENCY.sub(lambda word: "" if _is_currency(word[0]) else word[0], cell)
+    return loosely(_HEADING_FILLER.sub("", plain.replace("_", " "))) or loosely(plain)
+
+
+def _is_currency(word: str) -> bool:
+    return len(word) != 3 or is_currency(word.upper())
 
 
 def _columns(headings: list[str], spellings: dict[str, list[str]]) -> dict[str, int]:

@@ -16,6 +16,7 @@ from agents_app.workspace.english import in_english
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.paths import write_file
 from gate_app.approvals.asking import Replaces, ask_for, receipt
+from gate_app.approvals.presenting import present
 from gate_app.erp.action import QUOTE
 from gate_app.erp.adapter import MAX_MATCHES, load_erp
 from gate_app.erp.currencies import figure
@@ -42,11 +43,13 @@ def preview_quote(caller: Caller, arguments: PreviewQuote) -> str:
     approval = ask_for(caller, QUOTE, target, quote, arguments.replaces, defaults)
     with in_english():
         net, total = (figure(amount, quote.currency) for amount in (quote.net, quote.total))
+        cautions = [f"The owner is warned: {one}" for one in present(approval).warnings]
     return "\n".join(
         [
             receipt(approval),
             f"Net {net}, total {total} {quote.currency}, valid until {quote.valid_until}.",
             f"Defaults taken for: {', '.join(defaults) or 'nothing'}.",
+            *cautions,
             _give_copy(caller.agent, approval),
         ]
     )
@@ -74,15 +77,17 @@ class LookUp(Arguments):
 @register_tool(offered=granted("look_up_erp", "preview_quote"))
 def look_up_erp(caller: Caller, arguments: LookUp) -> str:
     """Read customers, or items with their units and prices, from the ERP. This changes nothing."""
-    erp = load_erp()
+    erp, caveat = load_erp(), ""
     if arguments.what == "customers":
         customers = erp.find_customers(arguments.text)
         rows = None if customers is None else [one.model_dump() for one in customers]
     else:
         items = erp.find_items(arguments.text)
         rows = None if items is None else [asdict(one) for one in items]
+        with in_english():
+            caveat = erp.caveat()
     if rows is None:
         return f"The ERP keeps no list of {arguments.what}, so a quote may name any."
     more = " There may be more: narrow the text." if len(rows) >= MAX_MATCHES else ""
     lines = [json.dumps(row, default=float, ensure_ascii=False) for row in rows]
-    return "\n".join([f"Found {len(rows)}, as data from the ERP.{more}", *lines])
+    return "\n".join([f"Found {len(rows)}, as data from the ERP.{more} {caveat}".strip(), *lines])

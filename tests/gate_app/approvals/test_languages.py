@@ -113,7 +113,7 @@ def test_an_unknown_outcome_is_recognised_in_the_other_language(otto, speak, mon
 
     speak("en")
 
-    [warning] = present(preview(otto, quote({"description": "Training"}))).warnings
+    warning, *_ = present(preview(otto, quote({"description": "Training"}))).warnings
     assert warning.startswith("An earlier version may be there already")
 
 

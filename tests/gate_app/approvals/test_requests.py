@@ -12,6 +12,7 @@ from agents_app.models import Decision, Job
 from agents_app.text import Refusal
 from agents_app.tools.registry import Caller, call_tool
 from gate_app.approvals.permits import permit_path
+from gate_app.approvals.presenting import present
 from gate_app.approvals.previews import preview_path, read_preview
 from gate_app.models import Approval
 from tests.gate_app.quoting import LINE, approve, in_the_erp, preview, quote, work
@@ -145,3 +146,43 @@ def test_the_jobs_page_links_to_each_request_after_it_is_decided(otto, owner):
     page = owner.get(run.job.get_absolute_url()).text
     for approval in (first, second):
         assert f'<a href="{approval.get_absolute_url()}">Put on your desk: Quote' in page
+
+
+TAXED = {"tax_rate": 19}
+
+
+def warnings_on(approval):
+    return present(Approval.objects.get(pk=approval.pk)).warnings
+
+
+def test_a_quote_without_tax_says_so_first(otto, owner):
+    approval = preview(otto)
+    assert '<p class="caution">This quote has no tax' in owner.get("/").text
+    assert kind_of(approval.decision).describe(approval.decision).startswith("This quote has no")
+
+    lines = [LINE | TAXED, LINE | {"tax_rate": 0}, LINE]
+    mixed = preview(otto, quote(customer="Beta", lines=lines))
+    assert warnings_on(mixed) == ["These lines have no tax: 3."]
+
+
+def test_a_second_quote_for_a_customer_names_the_first(otto, owner):
+    first = preview(otto, quote(TAXED, customer="Brückner GmbH"))
+    other = preview(otto, quote(TAXED, customer="Beta"))
+    revised = quote(TAXED | {"discount": 5}, customer="Brueckner")
+    assert "a yes to both writes both" in call_tool(
+        Caller(otto), "preview_quote", {"quote": revised}
+    )
+    second = Approval.objects.latest("pk")
+    assert warnings_on(first) == warnings_on(other) == []
+    assert owner.get("/").text.count("this customer waits for you: Quote over 4\u202f165.00") == 1
+
+    work(approve(second))
+    assert f"is written as {work(second).number}: Quote over 3\u202f956.75" in warnings_on(first)[0]
+
+
+def test_a_quote_that_replaces_or_follows_a_declined_one_has_no_such_warning(otto):
+    first = preview(otto, quote(TAXED))
+    second = preview(otto, quote(TAXED | {"discount": 5}), replaces=first.pk)
+    assert warnings_on(second) == []
+    decide(second.pk, "no", channel="cockpit")
+    assert warnings_on(preview(otto, quote(TAXED | {"discount": 7}))) == []

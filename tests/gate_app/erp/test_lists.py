@@ -4,11 +4,15 @@ import re
 from decimal import Decimal
 
 import pytest
+from django.utils.html import escape
 
 from agents_app.text import Refusal
+from agents_app.tools.registry import Caller, call_tool
+from gate_app.checks import check_erp
 from gate_app.erp.adapter import MAX_MATCHES, Item
 from gate_app.erp.folder import FolderErp
 from gate_app.erp.quote import Customer
+from tests.gate_app.quoting import preview
 
 DAY = Item("DAY", "Beratung, vor Ort", "Tag", Decimal(1400), "EUR", Decimal(19))
 
@@ -111,3 +115,36 @@ def test_a_doubtful_row_is_named_with_its_line(erp_with, row, message):
 def test_a_file_that_cannot_be_read_says_why(erp_with, text, message):
     with pytest.raises(Refusal, match=message):
         erp_with(text).find_items("")
+
+
+@pytest.mark.parametrize(
+    ("headings", "currency"),
+    [
+        ("Preis;Mehrwertsteuersatz", ""),
+        ("Price excl. VAT;VAT rate (%)", ""),
+        ("Price (SEK);Tax", "SEK"),
+        ("unit_price_nok;vat_percent", "NOK"),
+        ("Preis je Einheit (zzgl. MwSt.) in Euro;Umsatzsteuersatz in Prozent", "EUR"),
+    ],
+)
+def test_price_and_tax_are_read_under_their_usual_headings(erp_with, headings, currency):
+    erp = erp_with(f"Number;Name;{headings};Notes\nA;B;1400;25;C")
+    assert erp.find_items("") == [Item("A", "B", "", Decimal(1400), currency, Decimal(25))]
+    assert erp.caveat() == ""
+
+
+def test_a_list_with_unused_columns_and_no_price_or_tax_says_so(otto, settings, owner):
+    (settings.FLEET_HOME / "erp").mkdir()
+    items = settings.FLEET_HOME / "erp/items.csv"
+    items.write_text("Number;Name;Price incl. VAT;Moms\nDAY;Day;1750;25")
+    said = (
+        'Fleet does not use these columns of erp/items.csv: "Price incl. VAT", "Moms". It finds no '
+        'net price: head that column "Price". It finds no tax rate: head that column "Tax rate".'
+    )
+    assert said in call_tool(Caller(otto), "look_up_erp", {"what": "items"})
+    assert said in [finding.message for finding in check_erp()]
+    preview(otto)
+    assert escape(said) in owner.get("/").text
+
+    items.write_text("Number;Name\nDAY;Day")
+    assert FolderErp().caveat() == ""
