@@ -1,9 +1,10 @@
 """The relay's part in a backup: nothing that waited to go out is sent by the restored fleet."""
 
 import os
+from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
 from agents_app.backups.registry import Part, Restoration, register_part
 from agents_app.desk.notices import post_notice
@@ -13,12 +14,36 @@ from agents_app.models import Job
 from relay_app.models import FileOffer, Held, Incoming, Outgoing, Peer, PeerMessage, Thread
 
 UNKNOWN = "unknown"
+SECRET_COLUMNS = {
+    Peer._meta.db_table: "address",
+    FileOffer._meta.db_table: "upload_url",
+    Incoming._meta.db_table: "envelope",
+    Outgoing._meta.db_table: "activity",
+}
+SECRET_KEYS = {"address", "upload_url", "secret", "downloadUrl", "uploadUrl"}
+"""A button's secret presses it, and Teams's addresses of files need no sign-in."""
 
 
 @register_part
 class Relay(Part):
     skipped = ("cloud/.terraform", "cloud/.terraform.tfstate.lock.info")
     locks = ("relay",)
+    harmless = ("offers",)
+    advice = {
+        "state/cloud": gettext_lazy(
+            "state/cloud/ was left out, because terraform.tfstate holds the mailbox's secrets. "
+            "Copy it over before you update the mailbox."
+        ),
+        "state/keys/peer.key": gettext_lazy(
+            "Your key for peers was left out. Copy state/keys/peer.key over before you start "
+            "Fleet, or have each peer remove you and accept a new invitation."
+        ),
+    }
+
+    def without_credentials(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        if column := SECRET_COLUMNS.get(table):
+            return row | {column: _without_secrets(column, row[column])}
+        return row
 
     def stop_sending(self, restoration: Restoration) -> None:
         Held.objects.all().delete()
@@ -44,6 +69,17 @@ class Relay(Part):
             if peer.present and not os.path.isdir(peer.shared_folder):
                 note = _("The folder that you share with {peer} is not on this machine: {path}")
                 restoration.notes.append(note.format(peer=peer, path=peer.shared_folder))
+        for peer in Peer.objects.filter(present=True, shared_folder="", address=""):
+            note = _("Accept the invitation of {peer} again: `fleet peer accept`.")
+            restoration.notes.append(note.format(peer=peer))
+
+
+def _without_secrets(key: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_secrets(name, inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(key, inner) for inner in value]
+    return "" if key in SECRET_KEYS else value
 
 
 def _void_presses() -> None:

@@ -9,11 +9,13 @@ import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from django.conf import settings
 from django.utils import timezone
@@ -21,15 +23,32 @@ from django.utils.translation import gettext as _
 
 from agents_app import locks
 from agents_app.backups import store, tables
-from agents_app.backups.label import BESIDE_STATE, DATABASE, FORMAT, LABEL, STATE, WORKSPACE, Label
+from agents_app.backups.encryption import check_passphrase, encrypt, stored_passphrase
+from agents_app.backups.label import (
+    BESIDE_STATE,
+    DATABASE,
+    FLEET_ID,
+    FORMAT,
+    FORMAT_WITHOUT_CREDENTIALS,
+    HISTORY,
+    LABEL,
+    STATE,
+    WORKSPACE,
+    Label,
+    Withheld,
+    fleet_id,
+)
 from agents_app.backups.packing import Packer
 from agents_app.backups.registry import parts
+from agents_app.backups.repositories import RepositoryCopy, is_repository
 from agents_app.backups.sessions import pack_sessions, sessions_in_use
 from agents_app.backups.store import Occasion
 from agents_app.backups.swapping import STAYING, database_files
+from agents_app.backups.withholding import WithholdingPacker
 from agents_app.brakes.site import this_site
 from agents_app.text import Refusal
 from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.git import GitError
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import agent_folders
 
@@ -37,27 +56,62 @@ COMPRESSION = 3
 """Twice as fast as gzip's usual level, for a file that is a tenth larger."""
 
 
+class Credentials(StrEnum):
+    CLEAR = "clear"
+    ENCRYPTED = "encrypted"
+    LEFT_OUT = "left out"
+
+
 @dataclass(frozen=True)
 class Made:
     path: Path
+    credentials: Credentials
     left_out: list[str]
     """What could not be read, by its name in the backup."""
+    withheld: Withheld
 
 
-def make_backup(occasion: Occasion, path: Path | None = None) -> Made:
+def make_backup(occasion: Occasion, path: Path | None = None, passphrase: str = "") -> Made:
     """Without a path, it goes among those that Fleet keeps."""
+    folder = path.parent if path else store.backup_folder()
     try:
+        passphrase = passphrase or passphrase_for(folder)
+        credentials = Credentials.CLEAR if is_private(folder) else Credentials.LEFT_OUT
+        if passphrase:
+            check_passphrase(passphrase)
+            credentials = Credentials.ENCRYPTED
         with locks.holding(store.LOCK), _scratch_folder() as scratch:
-            target = path or store.free_path(store.backup_folder(), occasion, timezone.now())
-            with _new_archive(target) as archive:
-                packer = Packer(archive, scratch)
-                _pack_home(packer, scratch)
+            target = path or store.free_path(folder, occasion, encrypted=bool(passphrase))
+            with _new_file(target) as file:
+                if passphrase:
+                    with (scratch / "archive").open("wb") as plain:
+                        packer = _pack(plain, scratch, credentials)
+                    file.write(encrypt(scratch / "archive", passphrase))
+                else:
+                    packer = _pack(file, scratch, credentials)
             if path is None:
                 store.drop_surplus(occasion, target)
     except OSError as error:
         cause = cause_of_error(error) + (f": {error.filename}" if error.filename else "")
         raise Refusal(_("No backup was made. {cause}.").format(cause=cause)) from error
-    return Made(target, packer.left_out)
+    except GitError as error:
+        fault = _(
+            "No backup was made, because git could not search the history for credentials: "
+            "{cause}. With `fleet backup --encrypt FILE` it need not."
+        )
+        raise Refusal(fault.format(cause=error)) from error
+    withheld = packer.withheld if isinstance(packer, WithholdingPacker) else Withheld()
+    return Made(target, credentials, packer.left_out, withheld)
+
+
+def is_private(folder: Path) -> bool:
+    """Whether it really lies in state/. The owner may have linked backups/ to another drive."""
+    return folder.resolve().is_relative_to(settings.FLEET_STATE.resolve())
+
+
+def passphrase_for(folder: Path) -> str:
+    """In state/, the passphrase would lie beside the backup, and forgetting it would cost that."""
+    return "" if is_private(folder) else stored_passphrase()
 
 
 @contextmanager
@@ -67,7 +121,7 @@ def _scratch_folder() -> Iterator[Path]:
     folder.mkdir(mode=0o700, exist_ok=True)
     for draft in folder.glob(".fleet-*.part"):
         draft.unlink()
-    scratch = folder / ".scratch"
+    scratch = settings.FLEET_STATE / "run" / "backup"
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
     try:
@@ -77,16 +131,12 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def _new_archive(path: Path) -> Iterator[tarfile.TarFile]:
+def _new_file(path: Path) -> Iterator[IO[bytes]]:
     """It has mode 0600 from its first byte, and gets its name only when it is whole."""
     descriptor, draft = tempfile.mkstemp(prefix=".fleet-", suffix=".part", dir=path.parent)
     try:
         with open(descriptor, "wb") as file:
-            with (
-                gzip.GzipFile("", "wb", COMPRESSION, file) as packed,
-                tarfile.open(fileobj=packed, mode="w|") as archive,
-            ):
-                yield archive
+            yield file
             file.flush()
             os.fsync(descriptor)
         os.replace(draft, path)
@@ -94,20 +144,76 @@ def _new_archive(path: Path) -> Iterator[tarfile.TarFile]:
         Path(draft).unlink(missing_ok=True)
 
 
-def _pack_home(packer: Packer, scratch: Path) -> None:
+def _pack(file: IO[bytes], scratch: Path, credentials: Credentials) -> Packer:
+    with (
+        gzip.GzipFile("", "wb", COMPRESSION, file) as packed,
+        tarfile.open(fileobj=packed, mode="w|") as archive,
+    ):
+        if credentials == Credentials.LEFT_OUT:
+            return _pack_without_credentials(WithholdingPacker(archive, scratch), scratch)
+        return _pack_whole(Packer(archive, scratch), scratch)
+
+
+def _pack_whole(packer: Packer, scratch: Path) -> Packer:
+    early = _read_first()
+    _pack_records(packer, scratch, early, FORMAT)
+    for path in _state_files(leaving=early):
+        _pack_state_file(packer, path)
+    _pack_workspace(packer)
+    _pack_history(packer)
+    return packer
+
+
+def _pack_without_credentials(packer: WithholdingPacker, scratch: Path) -> Packer:
+    early = _read_first()
+    if history := _copy_history(scratch / "early.git"):
+        packer.learn_history(history)
+    _pack_records(packer, scratch, early, FORMAT_WITHOUT_CREDENTIALS, packer.clear_row)
+    harmless = {name for part in parts for name in part.harmless}
+    for path in (files := _state_files(leaving=[*early, ".env", FLEET_ID])):
+        if path.name in harmless:
+            _pack_state_file(packer, path)
+    substitutes = {FLEET_ID: fleet_id(settings.FLEET_STATE).encode()}
+    for part in parts:
+        substitutes |= part.substitutes(early)
+    for name, content in substitutes.items():
+        packer.add_bytes(f"{STATE}/{name}", content)
+    for path in files:
+        if path.name not in {*harmless, *substitutes}:
+            packer.withhold(path)
+    packer.add_variables()
+    _pack_workspace(packer)
+    if history := _copy_history(scratch / "history.git"):  # Now it has all that the rows name.
+        packer.add_history(history)
+    elif (settings.FLEET_WORKSPACE / ".git").exists():
+        packer.left_out.append(HISTORY)
+    packer.add_account()
+    return packer
+
+
+def _read_first() -> dict[str, bytes]:
+    paths = {name: settings.FLEET_STATE / name for part in parts for name in part.read_first}
+    return {name: path.read_bytes() for name, path in paths.items() if path.exists()}
+
+
+def _pack_records(
+    packer: Packer,
+    scratch: Path,
+    early: Mapping[str, bytes],
+    format: int,
+    clear: tables.Clear | None = None,
+) -> None:
     site = this_site()
-    first = [name for part in parts for name in part.read_first if (site.state / name).exists()]
-    early = {name: (site.state / name).read_bytes() for name in first}
     (scratch / DATABASE).mkdir()
     with tables.snapshot():
         made_at = timezone.now()
         migrations, apps = tables.applied_schema()
         if tables.unknown_migrations(migrations):
             raise Refusal(_("A newer Fleet has used this database. Make the backup with that one."))
-        rows = tables.dump_tables(apps, scratch / DATABASE)
+        rows = tables.dump_tables(apps, scratch / DATABASE, clear)
         sessions = sessions_in_use(apps)
     label = Label(
-        format=FORMAT,
+        format=format,
         release=version("fleet"),
         made_at=made_at,
         home=str(site.home),
@@ -121,20 +227,19 @@ def _pack_home(packer: Packer, scratch: Path) -> None:
     pack_sessions(packer, sessions, site)
     for name, content in early.items():
         packer.add_bytes(f"{STATE}/{name}", content)
-    _pack_state(packer, leaving=first)
     for name in BESIDE_STATE:
         packer.add(name, site.home / name)
-    _pack_workspace(packer)
-    _pack_history(packer)
 
 
-def _pack_state(packer: Packer, leaving: list[str]) -> None:
-    names = [*STAYING, *leaving, *(name for part in parts for name in part.skipped)]
-    skipped = {PurePosixPath(STATE, name) for name in names}
-    database = database_files()
-    for path in sorted(settings.FLEET_STATE.iterdir()):
-        if PurePosixPath(STATE, path.name) not in skipped and path not in database:
-            packer.add(f"{STATE}/{path.name}", path, skipped.__contains__)
+def _state_files(leaving: Iterable[str]) -> list[Path]:
+    state = settings.FLEET_STATE
+    others = [*(state / name for name in [*STAYING, *leaving]), *database_files()]
+    return [path for path in sorted(state.iterdir()) if path not in others]
+
+
+def _pack_state_file(packer: Packer, path: Path) -> None:
+    skipped = {PurePosixPath(STATE, name) for part in parts for name in part.skipped}
+    packer.add(f"{STATE}/{path.name}", path, skipped.__contains__)
 
 
 def _pack_workspace(packer: Packer) -> None:
@@ -156,11 +261,17 @@ def _pack_workspace(packer: Packer) -> None:
 
 def _pack_history(packer: Packer) -> None:
     """No commit falls between the branches and the index. Objects are only ever added."""
-    git, name = settings.FLEET_WORKSPACE / ".git", f"{WORKSPACE}/.git"
+    git = settings.FLEET_WORKSPACE / ".git"
     if git.is_file():  # It points into a repository that holds more than the workspace.
-        packer.left_out.append(name)
+        packer.left_out.append(HISTORY)
         return
-    objects = PurePosixPath(name, "objects")
+    objects = PurePosixPath(HISTORY, "objects")
     with locks.holding("history"):
-        packer.add(name, git, lambda inner: inner == objects or inner.suffix == ".lock")
+        packer.add(HISTORY, git, lambda inner: inner == objects or inner.suffix == ".lock")
     packer.add(str(objects), git / "objects")
+
+
+def _copy_history(path: Path) -> RepositoryCopy | None:
+    git = settings.FLEET_WORKSPACE / ".git"
+    with locks.holding("history"):
+        return RepositoryCopy(git, path) if is_repository(git) else None

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from agents_app.text import storable
 
@@ -73,11 +74,14 @@ class Packer:
                 open(descriptor, "rb", closefd=False) as file,
                 tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(self._scratch)) as copy,
             ):
-                shutil.copyfileobj(file, copy)
+                self._copy(name, file, copy)
                 member = _member(name, status, tarfile.REGTYPE)
                 member.size = copy.tell()
                 copy.seek(0)
                 self._archive.addfile(member, copy)
+
+    def _copy(self, name: PurePosixPath, source: IO[bytes], target: IO[bytes]) -> None:
+        shutil.copyfileobj(source, target)
 
 
 def _member(name: PurePosixPath, status: os.stat_result, kind: bytes) -> tarfile.TarInfo:

@@ -1,10 +1,10 @@
 """The registry of what a backup and a restore have to know about a feature."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from agents_app.backups.relocation import Relocation
 from agents_app.plug_ins import Registry
@@ -30,6 +30,21 @@ class Part:
     """Files that may lag behind the database, but must never be ahead of it."""
     locks: tuple[str, ...] = ()
     """Held by processes that must not run during a restore."""
+
+    # The rest serves a backup without credentials.
+    harmless: tuple[str, ...] = ()
+    """Files and folders that hold none. All else below state/ is left out."""
+    sealed: tuple[str, ...] = ()
+    """By their names in the backup, those in which blotting one out would break a checksum."""
+    advice: Mapping[str, object] = {}
+    """By the name in the backup, what to do when it has been withheld. Empty if nothing."""
+
+    def without_credentials(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        return row
+
+    def substitutes(self, read_first: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Files that the restored fleet needs in place of a key."""
+        return {}
 
     def stop_sending(self, restoration: Restoration) -> None:
         """Whatever waited to go out may have gone since. All parts do this before any settles."""

@@ -1,7 +1,7 @@
 """Brings a backup back into this home: wholly, or not at all."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +16,18 @@ from django.utils.translation import gettext as _
 
 from agents_app import locks
 from agents_app.backups import store
-from agents_app.backups.label import BESIDE_STATE, DATABASE, SESSIONS, STATE, WORKSPACE, Label
+from agents_app.backups.encryption import stored_passphrase
+from agents_app.backups.label import (
+    BESIDE_STATE,
+    DATABASE,
+    SESSIONS,
+    STATE,
+    WORKSPACE,
+    Label,
+    fleet_id,
+)
 from agents_app.backups.registry import Restoration, parts
+from agents_app.backups.reissuing import reissue_credentials
 from agents_app.backups.relocation import Relocation
 from agents_app.backups.sessions import place_sessions
 from agents_app.backups.settling import settle
@@ -33,7 +43,7 @@ from agents_app.backups.swapping import (
     near,
 )
 from agents_app.backups.tables import load_tables
-from agents_app.backups.unpacking import damaged, read_label, unpack
+from agents_app.backups.unpacking import Source, damaged, open_backup, read_label, unpack
 from agents_app.backups.variables import fit_variables, own_places, read_variables
 from agents_app.brakes.site import this_site
 from agents_app.desk.notices import post_notice
@@ -54,9 +64,12 @@ class Restored:
     """The places that hold what was here before."""
 
 
-def restore(path: Path, *, replace: bool = False) -> Restored:
+def restore(
+    path: Path, *, replace: bool = False, ask_passphrase: Callable[[], str] = stored_passphrase
+) -> Restored:
     try:
-        label = read_label(path)
+        source = open_backup(path, ask_passphrase)
+        label = read_label(source)
         with _alone():
             _check_workspace()
             occupant = _find_occupant()
@@ -65,7 +78,7 @@ def restore(path: Path, *, replace: bool = False) -> Restored:
                     f"{occupant} is in use already. Name an empty place with FLEET_HOME, or add "
                     "--replace, which sets aside what is there and deletes nothing."
                 )
-            return _Restore(path, label, is_occupied=bool(occupant)).run()
+            return _Restore(source, label, is_occupied=bool(occupant)).run()
     except (OSError, GitError, DatabaseError) as error:
         raise Refusal(f"Nothing was restored: {error}") from error
 
@@ -107,8 +120,8 @@ def _state_files() -> list[Path]:
 
 
 class _Restore:
-    def __init__(self, path: Path, label: Label, *, is_occupied: bool) -> None:
-        self.path, self.label, self.is_occupied = path, label, is_occupied
+    def __init__(self, source: Source, label: Label, *, is_occupied: bool) -> None:
+        self.source, self.label, self.is_occupied = source, label, is_occupied
         self.state, self.workspace = settings.FLEET_STATE, settings.FLEET_WORKSPACE
         self.stamp = store.stamp(timezone.now())
         self.aside = self.state / REPLACED / self.stamp
@@ -116,6 +129,9 @@ class _Restore:
             self.stamp += "x"
             self.aside = self.aside.with_name(self.stamp)
         self.set_aside = [str(self.aside)]
+        self.former_workspace = near(
+            self.workspace, self.aside / "agents", f"{REPLACED}-{self.stamp}"
+        )
         self.swap = Swap()
         unpacked = self.state / UNPACKED
         self.folders = {
@@ -133,9 +149,9 @@ class _Restore:
     def run(self) -> Restored:
         self._clear_unpacked()
         try:
-            unpack(self.path, self.folders, self.relocation)
+            unpack(self.source, self.folders, self.relocation)
             if not all(self.folders[name].is_dir() for name in (DATABASE, STATE)):
-                raise damaged(self.path)
+                raise damaged(self.source.path)
             with self._all_or_nothing():
                 notes = self._bring_in()
         finally:
@@ -176,6 +192,7 @@ class _Restore:
         _follow_restored_locale()
         restoration = Restoration(self.label.made_at, self.relocation, _replaced_homes())
         fit_variables(self.state / ".env", own, restoration)
+        reissue_credentials(restoration, self.former_workspace, self.swap)
         with empty_database(schema):
             self._load_database()
             create_workspace()
@@ -191,7 +208,7 @@ class _Restore:
             swap.move(path, near(path, self.aside / STATE / path.name, f"{REPLACED}-{self.stamp}"))
         for name in BESIDE_STATE:
             swap.move(home / name, self.aside / name)
-        former = near(self.workspace, self.aside / "agents", f"{REPLACED}-{self.stamp}")
+        former = self.former_workspace
         swap.move(self.workspace, former)
         if former.exists() and former.parent != self.aside:
             self.set_aside.append(str(former))
@@ -209,23 +226,17 @@ class _Restore:
         try:
             rows = load_tables(self.label.migrations, self.folders[DATABASE])
         except (ValueError, KeyError, TypeError, ValidationError, FileNotFoundError) as error:
-            raise damaged(self.path) from error
+            raise damaged(self.source.path) from error
         if any(count != self.label.rows.get(table) for table, count in rows.items()):
-            raise damaged(self.path)
+            raise damaged(self.source.path)
         # Django's own command, since Fleet's would first back up what has just been restored.
         call_command(migrate.Command(), verbosity=0, interactive=False)
 
 
 def _replaced_homes() -> list[Path]:
-    """A fleet keeps its key through every restore."""
-    key = _read_key(settings.FLEET_STATE)
+    own = fleet_id(settings.FLEET_STATE)
     homes = sorted(settings.FLEET_STATE.glob(f"{REPLACED}/*"))
-    return [home for home in homes if key and _read_key(home / STATE) == key]
-
-
-def _read_key(state: Path) -> bytes | None:
-    key = state / "secret_key"
-    return key.read_bytes() if key.exists() else None
+    return [home for home in homes if own and fleet_id(home / STATE) == own]
 
 
 def _remove_aside(aside: Path) -> None:

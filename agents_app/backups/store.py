@@ -8,12 +8,13 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db.models import TextChoices
+from django.utils import timezone
 from django.utils.translation import pgettext_lazy
 
 LOCK = "backup"
 
 _STAMP = "%Y-%m-%d-%H%M%SZ"
-_NAME = re.compile(r"fleet-(?P<stamp>[\d-]+Z)-(?P<occasion>[a-z]+)\.tar\.gz")
+_NAME = re.compile(r"fleet-(?P<stamp>[\d-]+Z)-(?P<occasion>[a-z]+)\.tar\.gz(\.age)?")
 
 
 class Occasion(TextChoices):
@@ -34,8 +35,9 @@ def backup_folder() -> Path:
     return settings.FLEET_STATE / "backups"
 
 
-def free_path(folder: Path, occasion: Occasion, now: datetime) -> Path:
-    while (path := folder / f"fleet-{stamp(now)}-{occasion}.tar.gz").exists():
+def free_path(folder: Path, occasion: Occasion, *, encrypted: bool) -> Path:
+    now, ending = timezone.now(), ".tar.gz.age" if encrypted else ".tar.gz"
+    while (path := folder / f"fleet-{stamp(now)}-{occasion}{ending}").exists():
         now += timedelta(seconds=1)
     return path
 
@@ -47,7 +49,7 @@ def stamp(moment: datetime) -> str:
 def list_backups(occasion: Occasion | None = None) -> list[Backup]:
     """The newest first. A file under any other name is the owner's, and is left alone."""
     backups = []
-    for path in sorted(backup_folder().glob("*.tar.gz"), reverse=True):
+    for path in sorted(backup_folder().glob("fleet-*"), reverse=True):
         if name := _NAME.fullmatch(path.name):
             with suppress(ValueError, FileNotFoundError):
                 made_at = datetime.strptime(name["stamp"], _STAMP).replace(tzinfo=UTC)

@@ -6,7 +6,7 @@ those of the migrations that the database has, which need not be today's.
 
 import base64
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, Model
 
 Migration = tuple[str, str]
+Clear = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 BATCH_ROWS = 500
 LEFT_OUT = {
@@ -60,8 +61,8 @@ def unknown_migrations(migrations: Iterable[Migration]) -> list[Migration]:
     return sorted(set(migrations).difference(loader.disk_migrations, squashed))
 
 
-def dump_tables(apps: Apps, folder: Path) -> dict[str, int]:
-    """Returns the number of rows in each."""
+def dump_tables(apps: Apps, folder: Path, clear: Clear | None = None) -> dict[str, int]:
+    """Returns the number of rows in each. `clear` is given each row, and says what is written."""
     encode = json.JSONEncoder(ensure_ascii=False, default=_as_text).encode
     counts = {}
     for table, model in _models(apps).items():
@@ -71,6 +72,8 @@ def dump_tables(apps: Apps, folder: Path) -> dict[str, int]:
         with (folder / f"{table}.jsonl").open("wb") as file:
             file.write(f"{encode(columns)}\n".encode())
             for row in rows:
+                if clear:
+                    row = tuple(clear(table, dict(zip(columns, row, strict=True))).values())
                 file.write(f"{encode(row)}\n".encode(errors="backslashreplace"))
                 counts[table] += 1
     return counts

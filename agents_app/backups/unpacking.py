@@ -1,16 +1,25 @@
 """Reads a backup to its last byte, and refuses what is not one that this release can use."""
 
 import gzip
+import io
 import json
 import os
 import shutil
 import tarfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from agents_app.backups.label import BESIDE_STATE, FORMAT, LABEL, WORKSPACE, Label
+from agents_app.backups.encryption import decrypt, is_encrypted
+from agents_app.backups.label import (
+    BESIDE_STATE,
+    FORMAT_WITHOUT_CREDENTIALS,
+    LABEL,
+    WORKSPACE,
+    Label,
+)
 from agents_app.backups.relocation import Relocation
 from agents_app.backups.tables import unknown_migrations
 from agents_app.text import Refusal, headline
@@ -18,20 +27,36 @@ from agents_app.text import Refusal, headline
 MAX_LABEL_BYTES = 1_000_000
 
 
-def read_label(path: Path) -> Label:
-    foreign = Refusal(f"{path} is not a Fleet backup.")
-    newer = Refusal(f"{path} was made by a newer Fleet. Install that, or a later one.")
+@dataclass(frozen=True)
+class Source:
+    """A backup to restore. One that was encrypted is held in memory."""
+
+    path: Path
+    decrypted: bytes | None = None
+
+    def open(self) -> gzip.GzipFile:
+        return gzip.open(self.path if self.decrypted is None else io.BytesIO(self.decrypted))
+
+
+def open_backup(path: Path, ask_passphrase: Callable[[], str]) -> Source:
     if not path.is_file():
         raise Refusal(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+    return Source(path, decrypt(path, ask_passphrase()) if is_encrypted(path) else None)
+
+
+def read_label(source: Source) -> Label:
+    path = source.path
+    foreign = Refusal(f"{path} is not a Fleet backup.")
+    newer = Refusal(f"{path} was made by a newer Fleet. Install that, or a later one.")
     try:
-        with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
+        with source.open() as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
             first = archive.next()
             if not (first and first.name == LABEL and first.isfile()):
                 raise foreign
             content = archive.extractfile(first)
             assert content
             data = json.loads(content.read(MAX_LABEL_BYTES))
-        if data["format"] > FORMAT:
+        if data["format"] > FORMAT_WITHOUT_CREDENTIALS:
             raise newer
         label = Label.model_validate(data)
     except (EOFError, zlib.error):
@@ -47,15 +72,15 @@ def damaged(path: Path) -> Refusal:
     return Refusal(f"{path} is cut short or damaged. Copy it again, or take another backup.")
 
 
-def unpack(path: Path, folders: Mapping[str, Path], relocation: Relocation) -> None:
+def unpack(source: Source, folders: Mapping[str, Path], relocation: Relocation) -> None:
     """`folders` says where each folder of the backup goes. Nothing is written elsewhere."""
     links: dict[Path, tarfile.TarInfo] = {}
-    with _reading(path) as archive:
+    with _reading(source) as archive:
         archive.next()
         while member := archive.next():
             place = _place_of(member, folders)
             if place is None:
-                raise _escaping(path, member)
+                raise _escaping(source.path, member)
             place.parent.mkdir(parents=True, exist_ok=True)
             if member.isdir():
                 place.mkdir(exist_ok=True)
@@ -67,19 +92,19 @@ def unpack(path: Path, folders: Mapping[str, Path], relocation: Relocation) -> N
     # Links come last, so that nothing is written through one.
     for place, member in links.items():
         if os.path.lexists(place):
-            raise _escaping(path, member)
+            raise _escaping(source.path, member)
         place.symlink_to(relocation.path(member.linkname))
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[tarfile.TarFile]:
+def _reading(source: Source) -> Iterator[tarfile.TarFile]:
     try:
-        with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
+        with source.open() as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
             yield archive
             while packed.read(65536):  # gzip's checksum is at the very end.
                 pass
     except (EOFError, zlib.error, gzip.BadGzipFile, tarfile.TarError):
-        raise damaged(path) from None
+        raise damaged(source.path) from None
 
 
 def _place_of(member: tarfile.TarInfo, folders: Mapping[str, Path]) -> Path | None:

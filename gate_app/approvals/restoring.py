@@ -1,16 +1,20 @@
 """The gate's part in a backup: the ledger's anchor, and approvals that may have been used since."""
 
+import json
+from collections.abc import Mapping
 from contextlib import suppress
 
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_lazy, ngettext
 
 from agents_app.backups.registry import Part, Restoration, register_part
+from agents_app.text import Refusal
 from gate_app.approvals.ledger import anchor_path
-from gate_app.approvals.permits import permit_folder, spend
+from gate_app.approvals.permits import permit_folder, read_permit, spend
 from gate_app.approvals.requests import offer_second_try
 from gate_app.approvals.states import move
-from gate_app.models import Approval
+from gate_app.approvals.storage import VOUCHERS, is_signed, voucher
+from gate_app.models import Approval, LedgerEntry
 
 UNUSED = [Approval.State.APPROVED, Approval.State.SENDING]
 
@@ -18,6 +22,27 @@ UNUSED = [Approval.State.APPROVED, Approval.State.SENDING]
 @register_part
 class Gate(Part):
     read_first = (anchor_path().name,)
+    harmless = (permit_folder().name, "previews")
+    sealed = ("state/previews", f"database/{LedgerEntry._meta.db_table}.jsonl")
+    advice = {
+        "state/keys/gate.key": "",
+        "state/m365-sign-in.json": gettext_lazy(
+            "Sign in to Microsoft 365 again: `fleet m365 login`."
+        ),
+    }
+
+    def substitutes(self, read_first: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The ledger and the approval files can then be checked, and nothing new can be signed."""
+        vouchers = []
+        for path in permit_folder().glob("*.json"):
+            with suppress(Refusal):
+                permit = read_permit(path)
+                vouchers.append(voucher(permit.signed_fields, permit.signature))
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            anchor = json.loads(read_first[anchor_path().name])
+            if is_signed(anchor["entry"], anchor["signature"]):
+                vouchers.append(voucher(anchor["entry"], anchor["signature"]))
+        return {VOUCHERS: "\n".join(vouchers).encode()}
 
     def settle(self, restoration: Restoration) -> None:
         _drop_later_permits()

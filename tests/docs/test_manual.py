@@ -7,6 +7,7 @@ import pytest
 from django.core.management import get_commands, load_command_class
 from markdown_it import MarkdownIt
 
+from agents_app.backups.encryption import BackupConfig
 from agents_app.management.base import FleetCommand
 from agents_app.tools import registry
 from fleet_project.config import Config
@@ -69,7 +70,7 @@ def test_the_reference_has_every_command_with_its_flags():
 def test_the_manual_has_every_setting_and_no_other():
     known = {
         f"{config.model_config['env_prefix']}{field}".upper()
-        for config in [Config, RelayConfig, Microsoft, BusinessCentral, Tryton]
+        for config in [Config, BackupConfig, RelayConfig, Microsoft, BusinessCentral, Tryton]
         for field in config.model_fields
     }
     assert set(re.findall(r"\bFLEET_\w+", MANUAL)) == known - {"FLEET_DEMO"} | {"FLEET_HOME"}

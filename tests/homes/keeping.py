@@ -114,8 +114,7 @@ def dump(database):
 
 def keep_backup(fleet, root, folder):
     """The label and the tables. The rest of a backup is the files that are kept anyway."""
-    fleet.run("backup", root / "backup.tar.gz")
-    with tarfile.open(root / "backup.tar.gz") as archive:
+    with tarfile.open(fleet.json("backup")["file"]) as archive:
         for member in archive:
             if member.isfile() and member.name.startswith(("fleet-backup.json", "database/")):
                 write(folder / member.name, archive.extractfile(member).read().decode(), root)

@@ -8,16 +8,29 @@ from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from agents_app.backups.making import make_backup
+from agents_app.backups.making import Credentials, Made, make_backup, passphrase_for
 from agents_app.backups.store import Occasion, backup_folder, free_path, list_backups
 from agents_app.brakes.site import this_site
 from agents_app.jobs.crew import refresh_crew
 from agents_app.management.base import FleetCommand, table
+from agents_app.management.passphrase import ask_passphrase
 from agents_app.text import Refusal
+
+_SAID = {
+    Credentials.CLEAR: (
+        "It holds your keys in the clear, so leave it in state/. For a copy to take elsewhere, "
+        "run `fleet backup --encrypt FOLDER`."
+    ),
+    Credentials.ENCRYPTED: "It is encrypted. Without the passphrase, nobody can restore it.",
+    Credentials.LEFT_OUT: (
+        "It is not encrypted, so it holds your files and no credentials. With --encrypt it holds "
+        "both."
+    ),
+}
 
 
 class Command(FleetCommand):
-    help = "Copy the whole home into one .tar.gz, also while Fleet runs."
+    help = "Copy the home into one file, also while Fleet runs."
 
     def add_arguments(self, parser: CommandParser) -> None:
         choice = parser.add_mutually_exclusive_group()
@@ -25,25 +38,47 @@ class Command(FleetCommand):
             "file", nargs="?", type=Path, help="A new file, or a folder. Default: state/backups/."
         )
         choice.add_argument("--list", action="store_true", help="List those that Fleet keeps.")
+        parser.add_argument(
+            "--encrypt", action="store_true", help="Ask for a passphrase, and keep the credentials."
+        )
 
-    def handle(self, *, file: Path | None, **options: Any) -> None:
+    def handle(self, *, file: Path | None, encrypt: bool, **options: Any) -> None:
         if options["list"]:
             self._list()
-        else:
-            self._make(file and _accept_target(file))
+            return
+        path = file and Path(os.path.realpath(file.expanduser()))
+        if path:
+            _check_target(path)
+        wants_passphrase = encrypt or (path and path.suffix == ".age")
+        passphrase = ask_passphrase(twice=True) if wants_passphrase else ""
+        if path and path.is_dir():
+            encrypted = bool(passphrase or passphrase_for(path))
+            path = free_path(path, Occasion.MANUAL, encrypted=encrypted)
+        self._report(make_backup(Occasion.MANUAL, path, passphrase))
 
-    def _make(self, path: Path | None) -> None:
-        made = make_backup(Occasion.MANUAL, path)
-        size = made.path.stat().st_size
-        lines = [f"Backed up to {made.path} ({filesizeformat(size)}). It holds your keys."]
+    def _report(self, made: Made) -> None:
+        size, withheld = made.path.stat().st_size, made.withheld
+        lines = [f"Backed up to {made.path} ({filesizeformat(size)}).", _SAID[made.credentials]]
+        for what, names in [
+            ("Left out", withheld.variables | withheld.files),
+            ("With credentials blotted out", withheld.masked),
+        ]:
+            lines += [f"  {what}: {', '.join(sorted(names))}"] if names else []
         lines += [f"  ! Not in it, because it cannot be read: {name}" for name in made.left_out]
         site = this_site()
-        if not any(map(made.path.is_relative_to, [site.home, site.user_home])):
+        is_open = not any(map(made.path.is_relative_to, [site.home, site.user_home]))
+        if is_open and made.credentials != Credentials.ENCRYPTED:
             lines.append(
                 "  ! An agent's shell can read files outside your home folder. Move it there, "
                 "or off this machine."
             )
-        data = {"file": str(made.path), "size": size, "left_out": made.left_out}
+        data = {
+            "file": str(made.path),
+            "size": size,
+            "left_out": made.left_out,
+            "credentials": made.credentials,
+            "withheld": {what: sorted(names) for what, names in withheld},
+        }
         self.show(data, "\n".join(lines))
 
     def _list(self) -> None:
@@ -68,11 +103,8 @@ class Command(FleetCommand):
         self.show(data, table(rows) or f"There is no backup in {backup_folder()} yet.")
 
 
-def _accept_target(given: Path) -> Path:
-    path = Path(os.path.realpath(given.expanduser()))
-    if os.path.isdir(path):
-        path = free_path(path, Occasion.MANUAL, timezone.now())
-    if os.path.lexists(path):
+def _check_target(path: Path) -> None:
+    if os.path.lexists(path) and not os.path.isdir(path):
         raise Refusal(f"{path} exists already. Name a new file.")
     if not os.path.isdir(path.parent):
         raise Refusal(f"There is no folder {path.parent}.")
@@ -81,8 +113,7 @@ def _accept_target(given: Path) -> Path:
     own = [site.workspace, site.home / "peers", site.agents_temp, *(one.path for one in crew)]
     for place in [*own, *granted]:
         if path.is_relative_to(place.resolve()):
-            raise Refusal(f"Agents can read {place}, and a backup holds your keys. Name another.")
+            raise Refusal(f"Agents can read {place}, and a backup holds everything. Name another.")
     for place in [site.state, site.erp]:
         if path.is_relative_to(place) and not path.is_relative_to(backup_folder()):
             raise Refusal(f"{place} is itself part of a backup. Name a place outside it.")
-    return path

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents_app.backups.restoring import restore
 from agents_app.management.base import FleetCommand
+from agents_app.management.passphrase import ask_passphrase
 
 
 class Command(FleetCommand):
@@ -22,7 +23,7 @@ class Command(FleetCommand):
         )
 
     def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
-        restored = restore(file.expanduser(), replace=replace)
+        restored = restore(file.expanduser(), replace=replace, ask_passphrase=ask_passphrase)
         made_at = timezone.localtime(restored.label.made_at)
         data = {
             "home": str(settings.FLEET_HOME),

@@ -208,7 +208,7 @@ def test_a_bad_archive_is_refused_and_changes_nothing(bare_backup, tmp_path):
             refused(holding(whole[:end]), "cut short or damaged")
         refused(holding(whole[:-8] + bytes(8)), "cut short or damaged")
         refused(repacked(bare_backup, without="database"), "cut short or damaged")
-        refused(repacked(bare_backup, label={"format": 2}), "newer Fleet")
+        refused(repacked(bare_backup, label={"format": 3}), "newer Fleet")
         refused(repacked(bare_backup, label={"migrations": [["gate_app", "9999"]]}), "newer Fleet")
         for extra in [
             [("workspace/../../../planted", tarfile.REGTYPE, "")],

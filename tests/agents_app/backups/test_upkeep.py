@@ -61,8 +61,8 @@ def test_with_zero_fleet_makes_none_by_itself(workspace, settings):
 
 
 def test_a_failure_is_one_notice_until_a_backup_has_worked(workspace, settings, clock):
-    scratch = settings.FLEET_STATE / "backups/.scratch"
-    scratch.parent.mkdir()
+    scratch = settings.FLEET_STATE / "run/backup"
+    scratch.parent.mkdir(exist_ok=True)
     scratch.write_text("in the way")
     for _ in range(3):
         keep_up()

@@ -1,0 +1,133 @@
+"""Keeps credentials out of a backup that leaves state/ without a passphrase."""
+
+import json
+import os
+import tarfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agents_app.backups.label import DATABASE, HISTORY, STATE, WITHHELD, Withheld
+from agents_app.backups.masking import SETTINGS_FILE, Mask, find_credentials
+from agents_app.backups.packing import Packer, Skip
+from agents_app.backups.registry import Part, parts, register_part
+from agents_app.backups.repositories import OBJECTS_AND_POINTERS, RepositoryCopy
+from agents_app.backups.variables import read_variables
+from agents_app.brakes.sharing import MARKS
+from agents_app.secrecy import is_secret, secrets_in
+from agents_app.text import Refusal, storable
+from agents_app.workspace.manifest import agent_folders
+
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+@register_part
+class Core(Part):
+    harmless = ("orders", "readings", "language", "invitation-dismissed", MARKS)
+    advice = {
+        f"{STATE}/secret_key": "",
+        f"{DATABASE}/auth_user.jsonl": gettext_lazy(
+            "Passwords for the cockpit were left out. Sign in with `fleet login`."
+        ),
+        HISTORY: gettext_lazy(
+            "Credentials were blotted out in the workspace's history, so its commits have new ids."
+        ),
+    }
+
+    def without_credentials(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        if table == "auth_user" and not row["password"].startswith(UNUSABLE_PASSWORD_PREFIX):
+            return row | {"password": UNUSABLE_PASSWORD_PREFIX}
+        return row
+
+
+class WithholdingPacker(Packer):
+    """It first learns the home's credentials, and then lets none of them into any file."""
+
+    def __init__(self, archive: tarfile.TarFile, scratch: Path) -> None:
+        super().__init__(archive, scratch)
+        self.withheld = Withheld()
+        self._mask = Mask()
+        self._variables = read_variables(settings.FLEET_STATE / ".env")
+        for credential in [*secrets_in(os.environ), *secrets_in(self._variables)]:
+            self._mask.learn(credential)
+        for path in [settings.FLEET_STATE / ".env", *_settings_files()]:
+            with suppress(OSError), path.open("rb") as file:  # What cannot be read is not packed.
+                self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES))
+
+    def learn_history(self, history: RepositoryCopy) -> None:
+        for content in history.settings_files():
+            self._mask.learn_settings(content[:MAX_SETTINGS_BYTES])
+
+    def clear_row(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        cleared = row
+        for part in parts:
+            cleared = part.without_credentials(table, cleared)
+        if cleared != row:
+            self.withheld.masked.add(f"{DATABASE}/{table}.jsonl")
+        return cleared
+
+    def add_variables(self) -> None:
+        """Written anew, because a comment may hold an old key."""
+        lines = []
+        for name, value in self._variables.items():
+            line = f"{name}={json.dumps(value, ensure_ascii=False)}\n"
+            if is_secret(name, value) or any(find_credentials(line)):
+                self.withheld.variables.add(name)
+            else:
+                lines.append(line)
+        self.add_bytes(f"{STATE}/.env", "".join(lines).encode())
+
+    def withhold(self, path: Path) -> None:
+        """Of state/, only what is known to be harmless goes in: the owner may keep keys there."""
+        for one in sorted(path.iterdir()) if path.name == "keys" else [path]:
+            self.withheld.files.add(storable(f"{STATE}/{one.relative_to(settings.FLEET_STATE)}"))
+
+    def add_history(self, history: RepositoryCopy) -> None:
+        if history.detach(self._mask):
+            self.withheld.masked.add(HISTORY)
+        own = {PurePosixPath(HISTORY, name) for name in OBJECTS_AND_POINTERS}
+        self.add(HISTORY, history.original, lambda name: name in own or name.suffix == ".lock")
+        for name in OBJECTS_AND_POINTERS:
+            self.add(f"{HISTORY}/{name}", history.path / name)
+
+    def add_account(self) -> None:
+        """Last of all, what was withheld."""
+        self.add_bytes(f"{STATE}/{WITHHELD}", self.withheld.model_dump_json(indent=2).encode())
+
+    def _add_opened(self, name: PurePosixPath, descriptor: int, skip: Skip) -> None:
+        """No git is run on a repository that an agent may have made, so it cannot be searched."""
+        is_folder = os.path.isdir(descriptor)
+        if is_folder and str(name) != HISTORY and {"HEAD", "objects"} < {*os.listdir(descriptor)}:
+            self.withheld.files.add(storable(str(name)))
+        else:
+            super()._add_opened(name, descriptor, skip)
+
+    def _copy(self, name: PurePosixPath, source: IO[bytes], target: IO[bytes]) -> None:
+        if not self._mask.copy(source, target):
+            return
+        if any(name.is_relative_to(sealed) for part in parts for sealed in part.sealed):
+            fault = _(
+                "No backup was made. A credential stands in {name}, which must not be changed. "
+                "Make the backup with a passphrase: `fleet backup --encrypt FILE`."
+            )
+            raise Refusal(fault.format(name=name))
+        self.withheld.masked.add(storable(str(name)))
+
+
+def _settings_files() -> Iterator[Path]:
+    """An agent's folder may be linked in, so each is searched by itself."""
+    workspace = settings.FLEET_WORKSPACE
+    linked = [workspace / name for name in agent_folders(workspace)]
+    for root in [workspace, *filter(Path.is_symlink, linked), settings.FLEET_HOME / "peers"]:
+        for folder, subfolders, names in os.walk(root):
+            subfolders[:] = set(subfolders) - {"node_modules", "objects"}
+            paths = (Path(folder, name) for name in names)
+            yield from (
+                path for path in paths if SETTINGS_FILE.search(str(path)) and path.is_file()
+            )
