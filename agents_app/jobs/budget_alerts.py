@@ -41,10 +41,11 @@ def review(gauges: Iterable[Gauge]) -> None:
     alerts = {alert.tally_id: alert for alert in standing()}
     for gauge in gauges:
         tally = gauge.tally
+        gauge.keep_lifts()
         # A job that has ended needs no more budget, and one that runs or asks may yet end.
         if gauge.is_used_up and (tally.job is None or tally.job.state == Job.State.QUEUED):
             if tally.pk not in alerts:
-                _announce(gauge)
+                announce(gauge)
         elif tally.pk in alerts:
             end_alerts(tally.alerts.all())
         elif gauge.is_near and not gauge.is_used_up and not tally.warned:
@@ -76,10 +77,11 @@ def _warn(gauge: Gauge) -> None:
     _note_warned(gauge.tally)
 
 
-def _announce(gauge: Gauge) -> None:
+def announce(gauge: Gauge) -> Decision | None:
+    """Put the hold on the desk."""
     agent = gauge.agent or Agent.objects.crew().first()  # The dispatcher speaks for the fleet.
     if agent is None:
-        return
+        return None
     tally = gauge.tally
     _note_warned(tally)
     warnings = Notice.objects.filter(dismissed=False, trouble=False, link=reverse("budgets"))
@@ -89,6 +91,7 @@ def _announce(gauge: Gauge) -> None:
         BUDGET, agent=agent, job=tally.job, title=gauge.title, checksum=checksum
     )
     BudgetAlert.objects.create(decision=decision, tally=tally, text=gauge.reason)
+    return decision
 
 
 def _note_warned(tally: Tally) -> None:

@@ -13,7 +13,7 @@ from agents_app.checks import Finding, register_check
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.desk.notices import dismiss, post_notice
-from agents_app.jobs.budget_alerts import BUDGET, end_alerts, review, standing
+from agents_app.jobs.budget_alerts import BUDGET, announce, end_alerts, review, standing
 from agents_app.jobs.control import cancel_job, tell_job
 from agents_app.jobs.crew import file_mark
 from agents_app.jobs.dispatch import dispatch
@@ -47,10 +47,12 @@ def lift_hold(*, job_id: int | None = None, agent: Agent | None = None, channel:
     if not gauge.is_used_up:
         raise Refusal(_("This budget is not used up, so there is no hold to lift."))
     gauge.tally.save()
-    if decision := Decision.objects.open().filter(budgetalert__tally=gauge.tally).first():
-        decide(decision.pk, YES, channel=channel)
-    else:
-        _grant_again(gauge)
+    # Each lift is a decision, also after a no, which is how it gets into the ledger.
+    waiting = Decision.objects.open().filter(budgetalert__tally=gauge.tally).first()
+    decision = waiting or announce(gauge)
+    if decision is None:
+        raise Refusal(_("The crew is empty, so nothing is held."))
+    decide(decision.pk, YES, channel=channel)
 
 
 def _gauge_of(job_id: int | None, agent: Agent | None) -> Gauge:
@@ -62,8 +64,7 @@ def _gauge_of(job_id: int | None, agent: Agent | None) -> Gauge:
 def _grant_again(gauge: Gauge) -> None:
     """A lift never means "no limit": a job that has run away is stopped a second time."""
     tally = gauge.tally
-    tally.lifted_at = {dial.measure: str(dial.used) for dial in gauge.dials}
-    tally.save()
+    gauge.keep_lifts(lift_now=True)
     end_alerts(tally.alerts.all())
     if tally.job:
         remark(tally.job, _("You lifted the hold. The job may use its budget once more."))

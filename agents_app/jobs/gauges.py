@@ -122,11 +122,27 @@ class Gauge:
             way_out = _("Jobs wait until midnight, or until you lift the hold.")
         return f"{self.title}: {self.fullest}. {way_out}"
 
+    def keep_lifts(self, *, lift_now: bool = False) -> None:
+        """Store the lifts that still hold. `lift_now` adds one for each limit that is reached."""
+        starts = {
+            dial: dial.used if lift_now and dial.share >= 1 else dial.lifted_at
+            for dial in self.dials
+        }
+        lifted = [dial for dial in self.dials if dial.limit and starts[dial]]
+        tally, stored = self.tally, (self.tally.lifted_at, self.tally.lifted_limits)
+        tally.lifted_at = {dial.measure: str(starts[dial]) for dial in lifted}
+        tally.lifted_limits = {dial.measure: str(dial.limit) for dial in lifted}
+        if (tally.lifted_at, tally.lifted_limits) != stored:
+            tally.save(update_fields=["lifted_at", "lifted_limits"])
+
     def _dial(self, measure: Measure) -> Dial:
         used = getattr(self.tally, measure) + (self.running if measure == "runs" else 0)
         limit = getattr(self.allowance, measure)
-        lifted_at = Decimal(self.tally.lifted_at.get(measure, 0))
-        return Dial(measure, Decimal(used), limit and Decimal(str(limit)), lifted_at)
+        limit = limit and Decimal(str(limit))
+        lifted_limit = self.tally.lifted_limits.get(measure)
+        is_same_limit = lifted_limit is None or Decimal(lifted_limit) == limit
+        lifted_at = self.tally.lifted_at.get(measure, 0) if is_same_limit else 0
+        return Dial(measure, Decimal(used), limit, Decimal(lifted_at))
 
 
 class Gauges:

@@ -21,6 +21,9 @@ class Tally(models.Model):
     lifted_at = models.JSONField(
         default=dict, help_text="The use at the latest lift, from which the limits count anew."
     )
+    lifted_limits = models.JSONField(
+        default=dict, help_text="The limits that were lifted. A lift ends when its limit changes."
+    )
     warned = models.BooleanField(default=False)
 
     class Meta:

@@ -34,6 +34,7 @@ _HEADINGS = {
     "due": "due, due date, due by, due on, deadline, fällig, fällig am, fällig bis, Fälligkeit, "
     "Frist, Termin, Wiedervorlage, bis, bis wann, when, wann, date, Datum",
 }
+_SIGN = re.compile(r"(?<=[^\W\d_])(\++|#)(?![^\W\d_]|\+)")
 _SPELLINGS = {kind: list(map(loosely, names.split(","))) for kind, names in _HEADINGS.items()}
 
 
@@ -90,8 +91,10 @@ def read_note(agent: Agent, path: str) -> str:
 
 
 def case_key(name: str) -> str:
-    """What stays the same when a case's name is dressed up or retyped."""
-    return " ".join(words(read_inline(name).text))
+    """What stays the same when a case's name is dressed up or retyped. C++ and C# stay apart."""
+    pieces = _SIGN.split(read_inline(name).text)
+    pieces[::2] = [" ".join(words(piece)) for piece in pieces[::2]]
+    return " ".join(filter(None, pieces))
 
 
 @lru_cache(maxsize=256)  # Live pages read every board again and again.

@@ -20,8 +20,10 @@ from agents_app.jobs.questions import ask_question
 from agents_app.jobs.spending import book
 from agents_app.management.job_output import job_data
 from agents_app.models import Decision, Hold, Job, Notice, Run
+from agents_app.models.budgets import Tally
 from agents_app.workspace.budgets import DEFAULTS, read_budgets
 from agents_app.workspace.documents import BrokenFile
+from gate_app.models import LedgerEntry
 from tests.steps import finish, order, start, state
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -235,3 +237,44 @@ def test_the_command_shows_and_lifts(anna, limits, capsys):
 def test_a_hold_speaks_german(anna, limits, german):
     limits(job={"cost_usd": 1})
     assert "Das Budget dieses Jobs ist aufgebraucht: 1,50\xa0$ von" in held(stopped_job(1.5))
+
+
+def ceilings(job):
+    return [dial.ceiling for dial in Gauges().of_job(Job.objects.get(pk=job.pk)).dials]
+
+
+def test_a_limit_that_is_saved_after_a_lift_is_the_ceiling(anna, limits):
+    limits(job={"cost_usd": 1})
+    job = stopped_job(1.74)
+    call_command("budget", "lift", "--job", job.pk)
+    assert ceilings(job) == [Decimal("2.74"), DEFAULTS.job.tokens, DEFAULTS.job.runs]
+    limits(job={"cost_usd": 1, "runs": 7})
+    assert ceilings(job)[0] == Decimal("2.74")
+
+    limits(job={"cost_usd": 12.5})
+    assert ceilings(job)[0] == Decimal("12.50")
+    limits(job={"cost_usd": 1})
+    assert "$1.74 of $1.00" in held(job)
+
+
+def test_a_lift_of_an_earlier_release_holds_until_its_limit_changes(anna, limits):
+    limits(job={"cost_usd": 1})
+    job = stopped_job(1.74)
+    Tally.objects.filter(job=job).update(lifted_at={"cost_usd": "1.74"})
+    limits(job={"cost_usd": 1.0})
+    assert ceilings(job)[0] == Decimal("2.74")
+    limits(job={"cost_usd": 12.5})
+    assert ceilings(job)[0] == Decimal("12.50")
+
+
+def test_a_lift_after_a_no_is_in_the_ledger_too(anna, limits):
+    limits(fleet_day={"cost_usd": 1})
+    stopped_job(1.5)
+    decide(Decision.objects.open().get().pk, "no", channel="cockpit")
+    call_command("budget", "lift", "--fleet")
+
+    entries = [entry.detail for entry in LedgerEntry.objects.order_by("number")]
+    assert [(one["kind"], one["answer"], one["channel"]) for one in entries] == [
+        ("budget", "no", "cockpit"),
+        ("budget", "yes", "terminal"),
+    ]

@@ -143,6 +143,7 @@ def test_a_key_survives_decoration(cell):
 
 def test_different_cases_have_different_keys():
     names = ["山田", "田中", "Ромашка", "ハス", "バス", "Phase 1.1", "Phase 11", "कल", "काल"]
+    names += ["C++ training", "C# training", "C training"]
     assert len({row(name).key for name in names}) == len(names)
 
 
