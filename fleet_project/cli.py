@@ -13,7 +13,7 @@ from fleet_project.config import find_home, read_config
 from fleet_project.home import create_state_folder
 
 PRODUCT_COMMANDS = [
-    *("up", "login", "order", "desk", "decide", "jobs", "cancel", "search"),
+    *("up", "login", "order", "desk", "decide", "jobs", "cancel", "undo", "search"),
     *("agents", "pipeline", "budget", "insights", "adopt", "brakes", "drill", "gate"),
     *("relay", "voice", "teams", "cloud", "peer", "m365", "mcp"),
     *("backup", "restore", "service", "doctor"),

@@ -19,6 +19,7 @@ class Config(BaseSettings):
     port: int = Field(8765, ge=1, le=65535)
     slots: int = Field(4, ge=1, le=64)
     max_hops: int = Field(8, ge=1)
+    max_run_mb: int = Field(2000, ge=1)
     park_after_seconds: PositiveFloat = 600
     conversation_seconds: float = Field(14400, ge=0)
     silence_seconds: PositiveFloat = 900

@@ -23,6 +23,7 @@ FLEET_STARTER_WORKSPACE = BASE_DIR / "agents"
 FLEET_PORT = _config.port
 FLEET_SLOTS = _config.slots
 FLEET_MAX_HOPS = _config.max_hops
+FLEET_MAX_RUN_MB = _config.max_run_mb
 FLEET_PARK_AFTER_SECONDS = _config.park_after_seconds
 FLEET_CONVERSATION_SECONDS = _config.conversation_seconds
 FLEET_SILENCE_SECONDS = _config.silence_seconds

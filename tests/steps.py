@@ -1,5 +1,8 @@
 """Takes a job through its states without a process, for tests of what surrounds a run."""
 
+from agents_app.brakes.limits import read_limits
+from agents_app.brakes.site import this_site
+from agents_app.jobs.changes import record_before
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.jobs.orders import place_order
@@ -14,6 +17,8 @@ def start(job):
     run, lock = claim(job.pk)
     lock.close()
     run.job.messages.update(handed_over=True)
+    if not run.job.room:
+        record_before(run, read_limits(this_site(), run.agent.folder))
     return run
 
 

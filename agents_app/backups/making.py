@@ -39,6 +39,7 @@ from agents_app.backups.label import (
     fleet_id,
 )
 from agents_app.backups.packing import Packer
+from agents_app.backups.pruning import versions_in_use
 from agents_app.backups.registry import parts
 from agents_app.backups.repositories import RepositoryCopy, is_repository
 from agents_app.backups.sessions import pack_sessions, sessions_in_use
@@ -46,11 +47,13 @@ from agents_app.backups.store import Occasion
 from agents_app.backups.swapping import STAYING, database_files
 from agents_app.backups.withholding import WithholdingPacker
 from agents_app.brakes.site import this_site
+from agents_app.jobs.setup import has_pending_migrations
 from agents_app.text import Refusal
 from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.git import GitError
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import agent_folders
+from agents_app.workspace.versions import VERSIONS
 
 COMPRESSION = 3
 """Twice as fast as gzip's usual level, for a file that is a tenth larger."""
@@ -239,7 +242,18 @@ def _state_files(leaving: Iterable[str]) -> list[Path]:
 
 def _pack_state_file(packer: Packer, path: Path) -> None:
     skipped = {PurePosixPath(STATE, name) for part in parts for name in part.skipped}
+    if path.name == VERSIONS.folder:
+        skipped = _spare_versions()
     packer.add(f"{STATE}/{path.name}", path, skipped.__contains__)
+
+
+def _spare_versions() -> set[PurePosixPath]:
+    """The copies that only lie ready for a next run. An older schema cannot be asked for them."""
+    if has_pending_migrations():
+        return set()
+    needed = {checksum for _path, checksum in versions_in_use()}
+    spare = [copy for copy in VERSIONS if copy.name not in needed]
+    return {PurePosixPath(STATE, copy.relative_to(settings.FLEET_STATE)) for copy in spare}
 
 
 def _pack_workspace(packer: Packer) -> None:

@@ -3,6 +3,7 @@
 import shutil
 import time
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -12,8 +13,20 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import ngettext
 from django_q.models import Task
 
-from agents_app.models import Event, Handoff, Job, Reading, SignInLink
+from agents_app import locks
+from agents_app.models import (
+    Change,
+    Event,
+    Handoff,
+    Job,
+    Reading,
+    ReplacedVersion,
+    RunSnapshot,
+    SignInLink,
+)
+from agents_app.workspace import snapshots
 from agents_app.workspace.inbox import kept_file
+from agents_app.workspace.versions import READINGS, VERSIONS, Copies
 
 STEPS = (Event.Kind.CALL, Event.Kind.OUTPUT)
 BATCH_ROWS = 500
@@ -21,12 +34,16 @@ PAUSE_SECONDS = 0.01
 """Between batches, so that a writer who waits gets its turn."""
 UNCLAIMED = timedelta(days=1)
 """A file is written before its row, but never by this much."""
+UNUSED = timedelta(days=30)
+"""After this long without a run, a folder's files are no longer kept ready for the next."""
 
 
 def prune(now: datetime) -> None:
     Session.objects.filter(expire_date__lt=now).delete()
     SignInLink.objects.filter(expires_at__lt=now).delete()
-    _prune_copies(now - UNCLAIMED)
+    read = set(Reading.objects.values_list("checksum", flat=True).distinct())
+    _prune_copies(READINGS, read, now)
+    _prune_versions(now)
     if days := settings.FLEET_KEEP_EVENTS_DAYS:
         before = now - timedelta(days=days)
         Task.objects.filter(stopped__lt=before).delete()
@@ -52,13 +69,32 @@ def _prune_steps(steps: QuerySet[Event], days: int) -> None:
     Event.objects.filter(pk__in=ids[:1]).update(**remark)
 
 
-def _prune_copies(before: datetime) -> None:
-    """Those that a crash left without a row. Any other belongs to a trail."""
-    copies = list(settings.FLEET_STATE.glob("readings/*/*"))
-    named = set(Reading.objects.values_list("checksum", flat=True).distinct()) if copies else ()
+def versions_in_use() -> Iterator[tuple[str, str]]:
+    """The path and checksum of each version that a file's history or an open run needs."""
+    # Snapshots come first, because a run that ends meanwhile swaps its snapshot for changes.
+    for content in RunSnapshot.objects.values_list("content", flat=True):
+        yield from snapshots.versions_in(content)
+    yield from Change.objects.values_list("path", "old_checksum").distinct()
+    yield from Change.objects.values_list("path", "checksum").distinct()
+    yield from ReplacedVersion.objects.values_list("path", "checksum")
+
+
+def _prune_versions(now: datetime) -> None:
+    """Those that no row names, and that the next run in their folder will not need either."""
+    with locks.holding(snapshots.LOCK):
+        named = list(versions_in_use())
+        for latest in snapshots.latest_snapshots():
+            if latest.stat().st_mtime < (now - UNUSED).timestamp():
+                latest.unlink()
+            else:
+                named += snapshots.versions_in(latest.read_text())
+        _prune_copies(VERSIONS, {checksum for _path, checksum in named}, now)
+
+
+def _prune_copies(copies: Copies, named: set[str], now: datetime) -> None:
     for copy in copies:
         with suppress(FileNotFoundError):
-            if copy.name not in named and copy.stat().st_mtime < before.timestamp():
+            if copy.name not in named and copy.stat().st_mtime < (now - UNCLAIMED).timestamp():
                 copy.unlink()
 
 

@@ -1,7 +1,9 @@
 """Makes a restored home fit to run: in its new place, and with nothing waiting to go out."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -15,8 +17,19 @@ from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.recovery import recover_run
 from agents_app.jobs.states import ask_to_stop
-from agents_app.models import Agent, Decision, Notice, PermissionPrompt, Reading, Run
+from agents_app.models import (
+    Agent,
+    Bulk,
+    Change,
+    Decision,
+    Notice,
+    PermissionPrompt,
+    Reading,
+    ReplacedVersion,
+    Run,
+)
 from agents_app.workspace.editing import replace_file
+from agents_app.workspace.file_history import place_of
 from agents_app.workspace.history import commit_owners_edit
 from agents_app.workspace.manifest import MANIFEST, agent_folders
 
@@ -70,10 +83,17 @@ def _move_paths_in(path: Path, relocation: Relocation) -> bool:
 
 
 def _move_rows(relocation: Relocation) -> None:
-    readings = list(Reading.objects.filter(path__startswith="/").only("path"))
-    for reading in readings:
-        reading.path = relocation.path(reading.path)
-    Reading.objects.bulk_update(readings, ["path"], batch_size=200)
+    for model in (Reading, Change, Bulk, ReplacedVersion):
+        rows: list[Any] = list(model.objects.filter(path__startswith="/").only("path"))
+        for row in rows:
+            row.path = relocation.path(row.path)
+        model.objects.bulk_update(rows, ["path"], batch_size=200)
+    for change in Change.objects.filter(path__startswith="/").exclude(raw_path=b""):
+        change.raw_path = os.fsencode(relocation.path(place_of(change).path))
+        change.save(update_fields=["raw_path"])
+    for run in Run.objects.open():
+        run.folders = [[agent, relocation.path(path)] for agent, path in run.folders]
+        run.save(update_fields=["folders"])
     for notice in Notice.objects.filter(dismissed=False):
         notice.files = [relocation.path(path) for path in notice.files]
         notice.save(update_fields=["files"])

@@ -16,20 +16,23 @@ from django.utils.translation import gettext_lazy
 from agents_app.backups.label import DATABASE, HISTORY, STATE, WITHHELD, Withheld
 from agents_app.backups.masking import SETTINGS_FILE, Mask, find_credentials
 from agents_app.backups.packing import Packer, Skip
+from agents_app.backups.pruning import versions_in_use
 from agents_app.backups.registry import Part, parts, register_part
 from agents_app.backups.repositories import OBJECTS_AND_POINTERS, RepositoryCopy
 from agents_app.backups.variables import read_variables
 from agents_app.brakes.sharing import MARKS
+from agents_app.jobs.setup import has_pending_migrations
 from agents_app.secrecy import is_secret, secrets_in
 from agents_app.text import Refusal, storable
 from agents_app.workspace.manifest import agent_folders
+from agents_app.workspace.versions import VERSIONS
 
 MAX_SETTINGS_BYTES = 1_000_000
 
 
 @register_part
 class Core(Part):
-    harmless = ("orders", "readings", "language", "invitation-dismissed", MARKS)
+    harmless = ("orders", "readings", "versions", "language", "invitation-dismissed", MARKS)
     advice = {
         f"{STATE}/secret_key": "",
         f"{DATABASE}/auth_user.jsonl": gettext_lazy(
@@ -56,7 +59,7 @@ class WithholdingPacker(Packer):
         self._variables = read_variables(settings.FLEET_STATE / ".env")
         for credential in [*secrets_in(os.environ), *secrets_in(self._variables)]:
             self._mask.learn(credential)
-        for path in [settings.FLEET_STATE / ".env", *_settings_files()]:
+        for path in [settings.FLEET_STATE / ".env", *_settings_files(), *_earlier_settings()]:
             with suppress(OSError), path.open("rb") as file:  # What cannot be read is not packed.
                 self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES))
 
@@ -131,3 +134,9 @@ def _settings_files() -> Iterator[Path]:
             yield from (
                 path for path in paths if SETTINGS_FILE.search(str(path)) and path.is_file()
             )
+
+
+def _earlier_settings() -> set[Path]:
+    """A key that a job has overwritten may be left only in that file's history."""
+    versions = [] if has_pending_migrations() else versions_in_use()
+    return {VERSIONS.path(one) for path, one in versions if SETTINGS_FILE.search(f"/{path}")}

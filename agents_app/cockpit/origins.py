@@ -193,6 +193,7 @@ def _writes(changes: QuerySet[Change]) -> dict[tuple[int, str], list[_Write]]:
     """By file, the latest last."""
     columns = ["checksum", "verb", "run__job", "run__started_at", "run__ended_at"]
     writes = defaultdict(list)
-    for agent, path, *write in changes.order_by("pk").values_list("agent", "path", *columns):
+    sure = changes.filter(unsure=False).order_by("pk")
+    for agent, path, *write in sure.values_list("agent", "path", *columns):
         writes[agent, path].append(_Write(*write))
     return writes

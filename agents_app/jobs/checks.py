@@ -20,6 +20,7 @@ from agents_app.runtime.installation import ask_binary, claude_binary, read_sign
 from agents_app.text import Refusal
 from agents_app.workspace.english import in_english
 from agents_app.workspace.git import Git, GitError
+from agents_app.workspace.landing import git_fault
 from agents_app.workspace.manifest import agent_folders
 
 LOW_DISK_BYTES = 500_000_000
@@ -57,12 +58,14 @@ def check_claude() -> Iterator[Finding]:
 @register_check
 def check_history() -> Iterator[Finding]:
     workspace = settings.FLEET_WORKSPACE
+    with in_english():
+        fault = git_fault()
     if not shutil.which("git"):
         yield Finding("error", "git", "git is not installed.", "Install git 2.32 or newer.")
     elif not (workspace / ".git").exists():
         yield Finding("warning", "git", f"{workspace} has no history yet.", "Run `fleet up`.")
-    elif stale := [*workspace.glob(".git/*.lock"), *workspace.glob(".git/refs/heads/*.lock")]:
-        yield Finding("warning", "git", f"{stale[0]} exists.", "Delete it unless git is running.")
+    elif fault:
+        yield Finding("warning", "git", fault, "No job starts until then.")
     else:
         try:
             Git().run("rev-list", "--max-count=1", "--all")

@@ -17,6 +17,7 @@ from agents_app.jobs.slots import Plan, plan_slots
 from agents_app.jobs.states import ask_to_stop, move
 from agents_app.models import Hold, Job, Run
 from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.landing import git_fault
 
 OFFER_SECONDS = 3
 
@@ -71,7 +72,7 @@ def claim(job_id: int) -> tuple[Run, IO[str]] | None:
 
 def _plan(now: datetime) -> Plan:
     queued = _candidates()
-    if not queued or disk_fault():
+    if not queued or disk_fault() or git_fault():
         return Plan()
     runs = list(_OPEN_RUNS.all())
     try:

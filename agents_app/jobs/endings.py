@@ -1,6 +1,5 @@
 """Closes a run, and decides what becomes of its job."""
 
-import logging
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +18,7 @@ from agents_app.desk.notices import post_notice
 from agents_app.desk.notifiers import notifiers
 from agents_app.jobs.asking import unanswered
 from agents_app.jobs.budget_alerts import review_job
+from agents_app.jobs.changes import record_after
 from agents_app.jobs.crew import note_rejection
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import keep_draft, record, remark
@@ -27,14 +27,7 @@ from agents_app.jobs.holds import back_off, hold_queue
 from agents_app.jobs.links import with_links
 from agents_app.jobs.spending import book
 from agents_app.jobs.states import lock_job, move, note_exchange
-from agents_app.models import Change, Conversation, Event, Hold, Job, Run
-from agents_app.text import Refusal, headline
-from agents_app.workspace.git import GitError
-from agents_app.workspace.history import Commit, commit_path
-from agents_app.workspace.inbox import INBOX
-from agents_app.workspace.versions import checksum_of, glance_at
-
-logger = logging.getLogger(__name__)
+from agents_app.models import Change, Conversation, Event, Hold, Job, Run, RunSnapshot
 
 Outcome = Run.Outcome
 
@@ -55,60 +48,18 @@ def finish_run(run: Run, ending: Ending) -> None:
     """Call this with the run's lock held and its process gone."""
     clear_placeholders(run.agent.path)
     keep_draft(run.job)
-    changes = [] if run.job.room else _commit_folder(run)
+    changes = [] if run.job.room else record_after(run)
     with transaction.atomic():
         job = lock_job(run.job_id)
         _close(run, job, ending)
-        Change.objects.bulk_create(changes)
+        Change.objects.bulk_create(changes, batch_size=500)
+        RunSnapshot.objects.filter(run=run).delete()
         if job.state in Job.ACTIVE:
             _settle(job, ending)
         review_job(job.pk)
         dispatch()
         doorbell.refresh_pages()
     locks.lock_path(run.lock_name).unlink(missing_ok=True)
-
-
-def _commit_folder(run: Run) -> list[Change]:
-    """A run that never reached the model, and changed nothing, leaves no commit."""
-    worked = run.job.events.filter(
-        kind__in=Event.AGENTS_OWN, created_at__gte=run.started_at
-    ).exists()
-    message = f"{headline(str(run.job), 72)}\n\nJob {run.job_id}, run {run.pk}."
-    try:
-        commit = commit_path(
-            run.agent.folder, author=run.agent.name, message=message, even_if_empty=worked
-        )
-    except (GitError, OSError) as error:
-        logger.exception("%s could not be committed", run)
-        text = _("The files are in place, but git could not commit them: {error}").format(
-            error=error
-        )
-        remark(run.job, text)
-        post_notice(run.agent, run.job, text)
-        return []
-    if commit is None:
-        return []
-    run.commit = commit.id
-    return _changes_in(commit, run)
-
-
-def _changes_in(commit: Commit, run: Run) -> list[Change]:
-    """The commit also takes in the inbox, which no agent writes."""
-    agent = run.agent
-    verbs = {path.removeprefix(f"{agent.folder}/"): verb for path, verb in commit.changes.items()}
-    return [
-        Change(run=run, agent=agent, path=path, verb=verb, checksum=checksum_of(agent, path))
-        for path, verb in verbs.items()
-        if not (path.startswith(f"{INBOX}/") or _predates(run, path))
-    ]
-
-
-def _predates(run: Run, path: str) -> bool:
-    """A run that broke off early has not committed the owner's edits apart from its own."""
-    try:
-        return glance_at(run.agent, path).written_at < run.started_at
-    except Refusal:
-        return False
 
 
 def _close(run: Run, job: Job, ending: Ending) -> None:
@@ -120,7 +71,7 @@ def _close(run: Run, job: Job, ending: Ending) -> None:
         job.conversation.save(update_fields=["session_cost"])
     book(run, cost, ending.tokens, ended_as=ending.outcome)
     run.outcome, run.ended_at = ending.outcome, timezone.now()
-    run.save(update_fields=["outcome", "commit", "ended_at"])
+    run.save(update_fields=["outcome", "commit", "without_history", "ended_at"])
 
 
 def _settle(job: Job, ending: Ending) -> None:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents_app.disk import disk_fault
 from agents_app.jobs.gauges import Gauge, why_over_budget
 from agents_app.models import Hold, Job, Run
+from agents_app.workspace.landing import git_fault
 
 
 @dataclass
@@ -73,7 +74,7 @@ def why_held(job: Job, holds: Sequence[Hold], now: datetime) -> str:
         return str(job.agent.problems[0])
     if job.room and settings.FLEET_SLOTS < 2:
         return _("A peer's job never takes the last slot, so FLEET_SLOTS must be at least 2.")
-    if reason := disk_fault() or why_over_budget(job):
+    if reason := disk_fault() or git_fault() or why_over_budget(job):
         return reason
     if job.not_before and job.not_before > now:
         return _("The model's service is not answering. Fleet tries again shortly.")

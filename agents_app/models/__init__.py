@@ -4,6 +4,7 @@ from agents_app.models.agents import Agent, Drill, InboxFile
 from agents_app.models.budgets import BudgetAlert
 from agents_app.models.desk import Decision, Hold, Notice, PermissionPrompt, Question
 from agents_app.models.handoffs import BoardMemory, Handoff
+from agents_app.models.history import Bulk, ReplacedVersion, RunSnapshot
 from agents_app.models.jobs import Conversation, Event, Job, Message
 from agents_app.models.proposals import InstructionProposal, StarterUpdate
 from agents_app.models.runs import Run
@@ -16,6 +17,7 @@ __all__ = [
     "Agent",
     "BoardMemory",
     "BudgetAlert",
+    "Bulk",
     "Change",
     "Conversation",
     "Decision",
@@ -32,7 +34,9 @@ __all__ = [
     "PermissionPrompt",
     "Question",
     "Reading",
+    "ReplacedVersion",
     "Run",
+    "RunSnapshot",
     "ScheduleMark",
     "SearchEntry",
     "SearchMark",

@@ -45,6 +45,12 @@ class Run(models.Model):
     cost = models.DecimalField(max_digits=14, decimal_places=6, default=Decimal(0))
     tokens = models.PositiveBigIntegerField(default=0)
     commit = models.CharField(max_length=64, blank=True)
+    folders = models.JSONField(
+        default=list, help_text="What it could write, each as an agent's id and a path."
+    )
+    without_history = models.JSONField(
+        default=list, help_text="The first names of what lay there and had no history."
+    )
 
     objects = RunQuerySet.as_manager()
 

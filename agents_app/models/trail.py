@@ -1,5 +1,7 @@
 """What each job read and changed, so that an output can be traced back."""
 
+import stat
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -44,8 +46,17 @@ class Reading(models.Model):
         return self.path.removeprefix(f"{settings.FLEET_WORKSPACE.resolve()}/")
 
 
+class ChangeQuerySet(models.QuerySet["Change"]):
+    def undoable(self) -> "ChangeQuerySet":
+        bulk = models.Q(mode__gt=0, checksum="") | models.Q(old_mode__gt=0, old_checksum="")
+        return self.filter(undone=False, unsure=False).exclude(bulk)
+
+
 class Change(models.Model):
-    """A file that a run added, changed or deleted."""
+    """A file that a run added, changed or deleted. Both versions are kept under their checksums.
+
+    A version without a checksum is bulk. A row without either mode has both in its run's commit.
+    """
 
     class Verb(models.TextChoices):
         ADDED = "added", pgettext_lazy("file", "added")
@@ -54,9 +65,20 @@ class Change(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="changes")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
-    path = models.TextField(help_text="Relative to the agent's folder.")
+    path = models.TextField(help_text="Relative to the agent's folder, or absolute if in none.")
+    raw_path = models.BinaryField(default=b"", help_text="Only for a path that is not UTF-8.")
     verb = models.CharField(max_length=20, choices=Verb, default=Verb.CHANGED)
     checksum = models.CharField(max_length=64, blank=True, help_text="Of what the run left.")
+    mode = models.PositiveIntegerField(default=0, help_text="Its type and permissions.")
+    old_checksum = models.CharField(max_length=64, blank=True, help_text="Of what the run found.")
+    old_mode = models.PositiveIntegerField(default=0)
+    new_folders = models.PositiveSmallIntegerField(
+        default=0, help_text="How many of the folders above it the run has made."
+    )
+    unsure = models.BooleanField(default=False, help_text="Somebody else may have made it.")
+    undone = models.BooleanField(default=False)
+
+    objects = ChangeQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -66,3 +88,16 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode or self.old_mode)
+
+    @property
+    def is_bulk(self) -> bool:
+        return bool((self.mode and not self.checksum) or (self.old_mode and not self.old_checksum))
+
+    @property
+    def is_there(self) -> bool:
+        """As far as this job and its undo go."""
+        return self.verb != (self.Verb.ADDED if self.undone else self.Verb.DELETED)

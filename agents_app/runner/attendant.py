@@ -21,6 +21,7 @@ from agents_app.jobs.permissions import ask_permission, use_permission
 from agents_app.jobs.questions import ask_question
 from agents_app.models import Decision, Run
 from agents_app.runner import prompts
+from agents_app.runner.disk_watch import wait_for_too_much
 from agents_app.runner.meter import Meter
 from agents_app.runner.opening import mark_handed_over, open_run, read_additions
 from agents_app.runner.outcomes import Evidence
@@ -62,6 +63,7 @@ class Attendant:
                     self._meter.keep_reading(),
                     self._watch_owner(),
                     self._watch_silence(),
+                    self._watch_disk(),
                 ]
                 tasks = [group.create_task(watcher) for watcher in watchers]
                 await self._session.run()
@@ -196,6 +198,9 @@ class Attendant:
                 silent_for, frames = 0.0, self._session.frames
         cause = _("Claude Code was silent for {seconds} seconds, so Fleet stopped it.")
         await self._interrupt(Ending(Run.Outcome.FAILED, cause.format(seconds=round(silent_for))))
+
+    async def _watch_disk(self) -> None:
+        await self._interrupt(Ending(Run.Outcome.FAILED, await wait_for_too_much(self._limits)))
 
     async def _interrupt(self, ending: Ending) -> None:
         self._stop = ending

@@ -12,14 +12,14 @@ from agents_app.brakes.cockpit import cockpit_launch
 from agents_app.brakes.confinement import confined_launch
 from agents_app.brakes.limits import Limits
 from agents_app.handoffs.occasions import look_at_board
+from agents_app.jobs.changes import commit_owners_edits, record_before
 from agents_app.jobs.events import remark
 from agents_app.models import Event, Job, Message, Run
 from agents_app.runner import prompts
 from agents_app.runtime.launch import Launch, Opening
 from agents_app.runtime.transcripts import find_transcript, references_heard
 from agents_app.tools.registry import Caller, tools_for
-from agents_app.workspace.history import commit_owners_edit
-from agents_app.workspace.inbox import INBOX, land_order
+from agents_app.workspace.inbox import land_order
 
 
 def launch_for(run: Run, limits: Limits, lock: IO[str]) -> Launch:
@@ -42,7 +42,7 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
     # A new session may have begun its transcript by now.
     transcript = launch.resume and find_transcript(launch.session_id, limits.site.transcripts)
     if not job.room:
-        _prepare_folder(run)
+        _prepare_folder(run, limits)
     if limits.site.sandbox_fault and not job.room:
         remark(
             job,
@@ -56,12 +56,12 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
     return Opening(prompt, tools_for(Caller(agent, run)))
 
 
-def _prepare_folder(run: Run) -> None:
+def _prepare_folder(run: Run, limits: Limits) -> None:
     """What is there before the run is the owner's doing, on the board and in the commit."""
     land_order(run.job)
     look_at_board(run.agent)
-    folder = run.agent.folder
-    commit_owners_edit(folder, f"Edits in {folder}/ outside a job", leaving=f"{folder}/{INBOX}")
+    record_before(run, limits)
+    commit_owners_edits(run)
 
 
 def _resume(job: Job, transcript: Path) -> list[str]:

@@ -74,6 +74,11 @@ class Git:
         stdin = b"".join(os.fsencode(path) + b"\0" for path in given)
         return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
 
+    def compare(self, old: Path, new: Path) -> bytes:
+        """A patch between any two files. No repository is opened for it."""
+        options = ["--no-index", "--no-ext-diff", "--no-textconv", "--no-color"]
+        return self.run("diff", *options, "--", str(old), str(new), ok=1, GIT_DIR=os.devnull)
+
     def stage(self, files: set[str]) -> None:
         """A tracked name that now stands for a folder, or lies behind a link, counts as deleted."""
         present = {file for file in files if _is_recordable(self.root / file)}
@@ -82,6 +87,14 @@ class Git:
         if present:
             adding = ["--add", "--remove", "--replace"]
             self.paths("update-index", *adding, "-z", "--stdin", given=present)
+
+
+def git_folder() -> Path:
+    """Where the workspace's HEAD and index are. A worktree or submodule only points there."""
+    git = settings.FLEET_WORKSPACE / ".git"
+    if git.is_file():
+        return git.parent / os.fsdecode(git.read_bytes()).removeprefix("gitdir: ").strip()
+    return git
 
 
 def _is_recordable(file: Path) -> bool:

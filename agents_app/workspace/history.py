@@ -1,9 +1,9 @@
-"""Commits one folder of the workspace, and reads back what a commit changed."""
+"""Commits files of the workspace, which gives the owner a `git log` to read."""
 
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,16 +11,17 @@ from pathlib import Path
 from django.conf import settings
 
 from agents_app import locks
-from agents_app.text import clip, storable
-from agents_app.workspace.git import Git, GitError
-from agents_app.workspace.landing import files_left_behind, land_commit
+from agents_app.text import storable
+from agents_app.workspace.bulk import is_bulk_folder, known_bulk, lies_in
+from agents_app.workspace.git import Git, GitError, git_folder
+from agents_app.workspace.landing import files_left_behind, land_commit, wait_until_safe
+from agents_app.workspace.places import MAX_FILE_BYTES
 
 logger = logging.getLogger(__name__)
 
 OWNER = "Owner"
 # These hold this machine's paths.
 LOCAL_FILES = (".claude/settings.local.json", ".claude/fleet-mcp.local.sh")
-MAX_DIFF_LENGTH = 200_000
 
 _VERBS = {"A": "added", "D": "deleted"}
 
@@ -47,7 +48,7 @@ def exclude_local_files() -> None:
         exclude.write_bytes(present + b"".join(missing))
 
 
-def commit_owners_edit(path: str, message: str, leaving: str = "") -> None:
+def commit_owners_edit(path: str, message: str, leaving: Collection[str] = ()) -> None:
     """The edit is safe on disk, so a failure to commit it stops nothing."""
     try:
         commit_path(path, author=OWNER, message=message, leaving=leaving)
@@ -56,14 +57,20 @@ def commit_owners_edit(path: str, message: str, leaving: str = "") -> None:
 
 
 def commit_path(
-    path: str, *, author: str, message: str, even_if_empty: bool = False, leaving: str = ""
+    *paths: str,
+    author: str,
+    message: str,
+    even_if_empty: bool = False,
+    leaving: Collection[str] = (),
 ) -> Commit | None:
-    """Commit a folder or file as it is on disk, except below `leaving`.
+    """Commit folders and files as they are on disk, except bulk and what `leaving` names.
 
     The commit is built in an index of its own, and a file that the owner has staged is left out,
-    so the owner's half-made commit stays as it is.
+    so the owner's half-made commit stays as it is. Raises `GitError` while git's state is unsafe.
     """
+    bulk = filter(None, (place.in_workspace for place in known_bulk()))
     with locks.holding("history"):
+        wait_until_safe()
         index = _copy_index()
         owners = Git().without_filters()
         git = Git(index)
@@ -74,9 +81,7 @@ def commit_path(
         staged = set(differing) - files_left_behind()
         git.run("read-tree", "--reset", "-i", base)
 
-        files = _files_to_record(git, path) - staged
-        files = {file for file in files if not (leaving and file.startswith(f"{leaving}/"))}
-        git.stage({file for file in files if not file.endswith(LOCAL_FILES)})
+        git.stage(_files_to_record(git, set(paths), {*leaving, *bulk}) - staged)
         listing = git.paths("diff-index", "-z", "--cached", "--name-status", base)
         changes = dict(zip(listing[1::2], listing[::2], strict=True))
         if not changes and not even_if_empty:
@@ -89,40 +94,51 @@ def commit_path(
     )
 
 
-def read_diff(commit_id: str, path: str) -> str:
-    """What a commit changed in one file, from the first hunk on."""
-    options = ["--patch", "--root", "--no-ext-diff", "--no-textconv", "--no-commit-id"]
-    patch = Git().run("diff-tree", *options, commit_id, "--", f":(literal){path}")
-    _, marker, hunks = patch.decode(errors="replace").partition("\n@@")
-    return clip(storable(marker.lstrip() + hunks), MAX_DIFF_LENGTH)
-
-
 def _copy_index() -> Path:
     """The copy brings along file times, which spares git from reading unchanged files."""
     index = settings.FLEET_STATE / "run" / "git-index"
     index.unlink(missing_ok=True)
     index.with_suffix(".lock").unlink(missing_ok=True)
     with suppress(FileNotFoundError):
-        shutil.copy2(settings.FLEET_WORKSPACE / ".git" / "index", index)
+        shutil.copy2(git_folder() / "index", index)
     return index
 
 
-def _files_to_record(git: Git, path: str) -> set[str]:
-    tracked = set(git.paths("ls-files", "-z", "--", f":(literal){path}"))
-    new = {f"./{file}" for file in _walk(path) if file not in tracked}
+def _files_to_record(git: Git, paths: set[str], leaving: set[str]) -> set[str]:
+    """Those that are new or may have changed."""
+    if not paths:
+        return set()
+    tops = ["--", *{f":(literal){path.partition('/')[0]}" for path in paths}]
+    tracked = set(git.paths("ls-files", "-z", *tops))
+    touched = git.paths("diff-files", "-z", "--name-only", "--ignore-submodules=all", *tops)
+    new = {f"./{file}" for path in paths for file in _walk(path, leaving) if file not in tracked}
     ignored = git.paths("check-ignore", "-z", "--no-index", "--stdin", given=new, ok=1)
-    return tracked | {file.removeprefix("./") for file in new.difference(ignored)}
+    files = {file for file in touched if "." in paths or lies_in(file, paths)}
+    files |= {file.removeprefix("./") for file in new.difference(ignored)}
+    return {
+        file
+        for file in files
+        if not (lies_in(file, leaving) or file.endswith(LOCAL_FILES) or _is_large(file))
+    }
 
 
-def _walk(path: str) -> Iterator[str]:
+def _walk(path: str, leaving: Collection[str]) -> Iterator[str]:
     """List files here, because `git add` would run git inside a repository that an agent made."""
-    place = settings.FLEET_WORKSPACE / path
-    if place.is_symlink() or place.is_file():
+    place = os.path.join(settings.FLEET_WORKSPACE, path)
+    if os.path.islink(place) or os.path.isfile(place):
         yield path
-    elif place.is_dir():
-        for name in os.listdir(place):
-            if name.lower() != ".git" and not name.startswith(".fleet-"):
-                yield from _walk(os.path.normpath(os.path.join(path, name)))
+    elif os.path.isdir(place) and not (is_bulk_folder(path) or storable(path) in leaving):
+        with suppress(PermissionError, FileNotFoundError):
+            for name in os.listdir(place):
+                if name.lower() != ".git" and not name.startswith(".fleet-"):
+                    yield from _walk(os.path.normpath(os.path.join(path, name)), leaving)
+
+
+def _is_large(file: str) -> bool:
+    try:
+        return os.lstat(settings.FLEET_WORKSPACE / file).st_size > MAX_FILE_BYTES
+    except OSError:
+        return False
 
 
 def _commit_index(git: Git, head: str, author: str, message: str) -> str:

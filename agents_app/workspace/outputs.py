@@ -14,7 +14,7 @@ _LINK = re.compile(r"\]\((?:<([^<>\n]{1,500})>|([^()\s]{1,500})\))")
 def outputs_of(job: Job) -> list[str]:
     """Those that its result links to, or else what it wrote besides its own bookkeeping."""
     linked = [unquote(angled or plain) for angled, plain in _LINK.findall(job.result)]
-    changes = Change.objects.filter(run__job=job, agent=job.agent).order_by("pk")
+    changes = Change.objects.filter(run__job=job, agent=job.agent, unsure=False).order_by("pk")
     own = {job.agent.board, "memory.md"}
     written = [change.path for change in changes if change.path not in own]
     return _files_among(job, linked) or _files_among(job, written)

@@ -67,7 +67,7 @@ def resolve(agent: Agent, path: str) -> Path:
 
 def open_file(agent: Agent, path: str) -> IO[bytes]:
     place = resolve(agent, path)
-    with _explained(path), _descend(agent, place.parent) as folder:
+    with _explained(path), descend(agent.path, place.parent) as folder:
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
         descriptor = os.open(place.name or ".", flags, dir_fd=folder)
     status = os.fstat(descriptor)
@@ -87,7 +87,7 @@ def list_folder(agent: Agent, path: str) -> list[Entry]:
     """What is in a folder: folders first, then by name."""
     place = resolve(agent, path)
     prefix, entries = f"{place}".removesuffix("/") + "/" if place != Path() else "", []
-    with _explained(path), _descend(agent, place) as folder, os.scandir(folder) as found:
+    with _explained(path), descend(agent.path, place) as folder, os.scandir(folder) as found:
         for item in found:
             with suppress(FileNotFoundError):
                 status = item.stat(follow_symlinks=False)
@@ -118,7 +118,7 @@ def write_file(agent: Agent, path: str, content: IO[bytes], *, overwrite: bool =
             )
         )
     draft = f".fleet-{uuid.uuid4().hex}.tmp"
-    with _explained(path), _descend(agent, place.parent, create=True) as folder:
+    with _explained(path), descend(agent.path, place.parent, create=True) as folder:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)
         try:
             with os.fdopen(descriptor, "wb") as file:
@@ -131,8 +131,9 @@ def write_file(agent: Agent, path: str, content: IO[bytes], *, overwrite: bool =
 
 
 @contextmanager
-def _descend(agent: Agent, place: Path, *, create: bool = False) -> Iterator[int]:
-    folder = os.open(agent.path, os.O_RDONLY | os.O_DIRECTORY)
+def descend(start: Path, place: Path, *, create: bool = False) -> Iterator[int]:
+    """Open the folder `place` without following a link. Only `start` may lie behind one."""
+    folder = os.open(start, os.O_RDONLY | os.O_DIRECTORY)
     try:
         for part in place.parts:  # The first part of an absolute path is "/".
             if create:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +19,51 @@ from agents_app.workspace.paths import open_file, resolve
 MAX_COPY_BYTES = 10_000_000
 MAX_CHECKSUM_BYTES = 500_000_000
 CHUNK_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Copies:
+    """A folder below state/ that holds each content once, under its SHA-256."""
+
+    folder: str
+
+    def __iter__(self) -> Iterator[Path]:
+        return settings.FLEET_STATE.glob(f"{self.folder}/*/*")
+
+    def path(self, checksum: str) -> Path:
+        return settings.FLEET_STATE.joinpath(self.folder, checksum[:2], checksum)
+
+    def has(self, checksum: str, size: int) -> bool:
+        """The size shows up a copy that a power cut has left short."""
+        try:
+            return bool(checksum) and self.path(checksum).stat().st_size == size
+        except FileNotFoundError:
+            return False
+
+    def open(self, checksum: str) -> IO[bytes]:
+        if not (checksum and self.path(checksum).is_file()):
+            raise Refusal(_("Fleet has no copy of this version."))
+        return self.path(checksum).open("rb")
+
+    def store(self, content: bytes) -> str:
+        """Keep these bytes, and return their checksum."""
+        checksum = hashlib.sha256(content).hexdigest()
+        place = self.path(checksum)
+        if not self.has(checksum, len(content)):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            draft = place.with_name(f".{uuid.uuid4().hex}.tmp")
+            try:
+                draft.write_bytes(content)
+                draft.replace(place)
+            finally:
+                draft.unlink(missing_ok=True)
+        return checksum
+
+
+READINGS = Copies("readings")
+"""What jobs have read. The owner may empty it."""
+VERSIONS = Copies("versions")
+"""What runs have found and left."""
 
 
 @dataclass(frozen=True)
@@ -68,28 +114,4 @@ def keep_version(agent: Agent, glance: Glance) -> str:
             return ""
         if content is None:
             return checksum
-    return _store(content)
-
-
-def open_copy(checksum: str) -> IO[bytes]:
-    if not (checksum and _place_of(checksum).is_file()):
-        raise Refusal(_("Fleet has no copy of this version."))
-    return _place_of(checksum).open("rb")
-
-
-def _store(content: bytes) -> str:
-    checksum = hashlib.sha256(content).hexdigest()
-    place = _place_of(checksum)
-    if not place.exists():
-        place.parent.mkdir(parents=True, exist_ok=True)
-        draft = place.with_name(f".{uuid.uuid4().hex}.tmp")
-        try:
-            draft.write_bytes(content)
-            draft.replace(place)
-        finally:
-            draft.unlink(missing_ok=True)
-    return checksum
-
-
-def _place_of(checksum: str) -> Path:
-    return settings.FLEET_STATE / "readings" / checksum[:2] / checksum
+    return READINGS.store(content)

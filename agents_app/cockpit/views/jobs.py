@@ -2,7 +2,9 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -12,9 +14,11 @@ from agents_app.cockpit.replies import action, go_to, say
 from agents_app.cockpit.story import read_story
 from agents_app.jobs.control import cancel_job, retry_job, tell_job
 from agents_app.jobs.slots import why_held
-from agents_app.models import Change, Decision, Hold, Job
-from agents_app.workspace.git import GitError
-from agents_app.workspace.history import read_diff
+from agents_app.jobs.undo import undo_job
+from agents_app.models import Change, Decision, Hold, Job, Run
+from agents_app.workspace.file_history import place_of
+
+CHANGES_A_PAGE = 50
 
 
 def job(request: HttpRequest, pk: int) -> HttpResponse:
@@ -26,20 +30,22 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
         "story": None if request.headers.get("HX-Request") else read_story(pk),
         "decisions": Decision.objects.open().filter(job=job).select_related("agent"),
         "held": why_held(job, list(Hold.objects.all()), timezone.now()),
-        "changes": Change.objects.filter(run__job=job).select_related("agent").order_by("pk"),
+        **_changed_files(job, runs, request.GET.get("page")),
         "cost": sum((run.cost for run in runs), Decimal(0)),
         "time": sum((run.duration for run in runs), timedelta()),
     }
     return render(request, "jobs/job.html", context)
 
 
-def diff(request: HttpRequest, pk: int) -> HttpResponse:
-    change = get_object_or_404(Change, pk=pk)
-    try:
-        text = read_diff(change.run.commit, f"{change.agent.folder}/{change.path}")
-    except GitError:
-        return render(request, "jobs/diff.html", {"gone": True})
-    return render(request, "jobs/diff.html", {"diff": text})
+def _changed_files(job: Job, runs: list[Run], page: str | None) -> dict[str, Any]:
+    changes = Change.objects.filter(run__job=job).order_by("pk")
+    shown = Paginator(changes.select_related("agent"), CHANGES_A_PAGE).get_page(page)
+    return {
+        "changes": shown,
+        "labelled_changes": [(change, place_of(change).label(job.agent)) for change in shown],
+        "can_undo": bool(shown) and not job.is_unfinished and changes.undoable().exists(),
+        "without_history": list({name: None for run in runs for name in run.without_history}),
+    }
 
 
 @action
@@ -62,3 +68,8 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     retry_job(pk)
     return say()
+
+
+@action
+def undo(request: HttpRequest, pk: int) -> HttpResponse:
+    return say(undo_job(pk).summary)

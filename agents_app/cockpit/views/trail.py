@@ -16,7 +16,7 @@ from agents_app.cockpit.views.agents import find_agent
 from agents_app.cockpit.views.files import inert, preview_of, serve
 from agents_app.models import Agent, Change, Job, Reading
 from agents_app.text import Refusal
-from agents_app.workspace.versions import MAX_COPY_BYTES, checksum_of, glance_at, open_copy
+from agents_app.workspace.versions import MAX_COPY_BYTES, READINGS, checksum_of, glance_at
 
 MAX_CHANGES = 10
 
@@ -58,7 +58,7 @@ def reading(request: HttpRequest, pk: int) -> HttpResponse:
         "limit": MAX_COPY_BYTES // 1_000_000,
         "is_too_large": reading.size > MAX_COPY_BYTES,
     }
-    with suppress(Refusal), open_copy(reading.checksum) as copy:
+    with suppress(Refusal), READINGS.open(reading.checksum) as copy:
         context["preview"] = preview_of(copy, reading.path)
     return render(request, "trail/reading.html", context)
 
@@ -67,7 +67,7 @@ def reading(request: HttpRequest, pk: int) -> HttpResponse:
 def reading_raw(request: HttpRequest, pk: int) -> FileResponse:
     reading = get_object_or_404(Reading, pk=pk)
     try:
-        return serve(open_copy(reading.checksum), reading.path)
+        return serve(READINGS.open(reading.checksum), reading.path)
     except Refusal as refusal:
         raise Http404 from refusal
 

@@ -19,7 +19,7 @@ from agents_app.backups.store import list_backups
 from agents_app.backups.upkeep import keep_up
 from agents_app.brakes.site import project_name, this_site
 from agents_app.models import Agent, Conversation, Decision, Job
-from agents_app.workspace.history import commit_path, read_diff
+from agents_app.workspace.history import commit_path
 from gate_app.approvals.ledger import append
 from gate_app.approvals.permits import permit_folder
 from gate_app.approvals.verification import first_fault
@@ -114,7 +114,7 @@ def test_without_a_passphrase_no_credential_leaves_and_the_restore_lists_them(ho
         assert (crm["args"], crm["env"]) == (["--api-key", "******"], {"CRM_TOKEN": "******"})
         git(new / "agents", "fsck", "--strict")
         assert "notes.md" not in git(new / "agents", "status", "--short")
-        assert "-The offer, with 12 days" in read_diff(home.commit, "otto/notes.md")
+        assert "-The offer, with 12 days" in git(new / "agents", "show", home.commit)
 
 
 def test_the_ledger_stays_provable_without_its_key(home, tmp_path):
@@ -126,7 +126,7 @@ def test_the_ledger_stays_provable_without_its_key(home, tmp_path):
     with at_home(tmp_path / "third") as third:
         command("restore", second)
         assert first_fault() is None
-        assert "12 days" in read_diff(home.commit, "otto/notes.md")
+        assert "12 days" in git(third / "agents", "show", home.commit)
         [old] = permit_folder().glob("*.json")
         anchor = (third / "state/ledger-anchor.json").read_text()
 

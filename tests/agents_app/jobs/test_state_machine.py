@@ -175,6 +175,6 @@ def test_jobs_and_decisions_keep_their_invariants(hire, settings, monkeypatch):
     settings.FLEET_SLOTS = SLOTS
     for name in NAMES:
         hire(name)
-    monkeypatch.setattr(endings, "commit_path", lambda *_, **__: None)  # Git would take minutes.
+    monkeypatch.setattr(endings, "record_after", lambda run: [])  # Git would take minutes.
     limits = {"max_examples": 12, "stateful_step_count": 30, "deadline": None, "database": None}
     run_state_machine_as_test(Fleet, settings=hypothesis_settings(**limits))

@@ -1,11 +1,14 @@
 """Committing an agent's folder."""
 
 import os
+import threading
 
 import pytest
 
-from agents_app.workspace.git import Git
-from agents_app.workspace.history import commit_path, read_diff
+from agents_app.workspace.file_history import fetch_versions, list_versions, read_diff
+from agents_app.workspace.git import Git, GitError
+from agents_app.workspace.history import commit_path
+from agents_app.workspace.places import Place
 from tests.git import git
 
 
@@ -51,8 +54,9 @@ def test_git_runs_no_hook_filter_driver_or_nested_configuration(workspace, anna,
 
     for text in ["one\n", "two\n"]:
         (nested / "a.md").write_text(text)
-        made = commit(anna)
-    assert read_diff(made.id, "anna/nested/a.md") == "@@ -1 +1 @@\n-one\n+two\n"
+        commit(anna)
+    new, old = fetch_versions(list_versions(Place(anna, "nested/a.md")), [])
+    assert read_diff(old.content, new.content) == "@@ -1 +1 @@\n-one\n+two\n"
     assert not trap.with_name("sprung").exists()
 
     git(workspace, "add", "anna/agent.json")
@@ -113,18 +117,34 @@ def test_a_kill_while_a_commit_lands_holds_up_no_later_one(
     assert git(workspace, "status", "--porcelain") == ""
 
 
-def test_an_index_that_the_owner_is_using_is_left_alone_and_brought_along_later(
-    workspace, anna, charly
-):
+def test_head_never_moves_ahead_of_an_index_that_is_locked(workspace, anna):
+    """The owner's next commit is made from that index, and would take the files out again."""
     lock = workspace / ".git/index.lock"
     lock.touch()
     os.utime(lock, (1000, 1000))
-    for text in ["first", "second"]:
-        (anna.path / "notes.md").write_text(text)
-        assert "anna/notes.md" in commit(anna).changes
-    lock.unlink()
+    head = git(workspace, "rev-parse", "HEAD")
+    with pytest.raises(GitError, match=r"index\.lock"):
+        commit(anna)
+    assert git(workspace, "rev-parse", "HEAD") == head
 
-    (anna.path / "notes.md").write_text("third")
-    commit(charly)
-    assert git(workspace, "status", "--porcelain") == "M anna/notes.md"
-    assert git(workspace, "diff", "--cached") == ""
+    lock.touch()
+    threading.Timer(0.2, lock.unlink).start()
+    assert "anna/agent.json" in commit(anna).changes
+    git(workspace, "commit", "--allow-empty", "-m", "Mine")
+    assert git(workspace, "status", "--porcelain") == ""
+
+
+def test_the_owners_commit_after_a_kill_takes_nothing_out(workspace, anna, monkeypatch):
+    stage = Git.stage
+
+    def stage_until_killed(self, files):
+        if "GIT_INDEX_FILE" not in self.environment:
+            raise SystemExit
+        stage(self, files)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Git, "stage", stage_until_killed)
+        with pytest.raises(SystemExit):
+            commit(anna)
+    git(workspace, "commit", "--allow-empty", "-m", "Mine")
+    assert git(workspace, "show", "--name-only", "--format=") == ""

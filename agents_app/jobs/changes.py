@@ -1,0 +1,239 @@
+"""Gives each run a before and an after of all that it may write, and commits the difference."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path, PurePosixPath
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from agents_app import locks
+from agents_app.brakes.limits import Limits
+from agents_app.desk.notices import post_notice
+from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.events import remark
+from agents_app.models import Agent, Bulk, Change, Event, Run, RunSnapshot
+from agents_app.text import Refusal, headline, storable
+from agents_app.workspace import snapshots
+from agents_app.workspace.bulk import known_bulk
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.file_history import place_of
+from agents_app.workspace.git import GitError
+from agents_app.workspace.history import commit_owners_edit, commit_path
+from agents_app.workspace.inbox import INBOX
+from agents_app.workspace.nesting import is_within, overlaps
+from agents_app.workspace.places import Place, places_of
+from agents_app.workspace.snapshots import Snapshot, take_snapshot
+
+logger = logging.getLogger(__name__)
+
+MAX_NAMES = 20
+AFTERGLOW_SECONDS = 60
+"""How long after its worker's last sign of life a run may still have written."""
+
+
+def record_before(run: Run, limits: Limits) -> None:
+    """Keep all that the run may write. If that fails, the run must not begin."""
+    roots = list(dict.fromkeys([limits.folder, *limits.writable]))
+    roots = [root for root in roots if not is_within(root, set(roots) - {root})]
+    closed = [*limits.guarded, *limits.others_settings]
+    folders = places_of(roots, run.agent)
+    with locks.holding(snapshots.LOCK, shared=True):
+        _forget_bulk_that_is_gone()
+        try:
+            before = [take_snapshot(folder, _below(folder.real, closed)) for folder in folders]
+        except OSError as error:
+            cause = _("The job did not start, because its files could not be kept first: {cause}.")
+            raise Refusal(cause.format(cause=cause_of_error(error))) from error
+        limits.folder.stat()  # If it was renamed meanwhile, all in it would seem to be new.
+        with transaction.atomic():
+            run.folders = [[folder.agent.pk, folder.path] for folder in folders]
+            run.save(update_fields=["folders"])
+            RunSnapshot.objects.create(run=run, content=snapshots.dump_snapshots(before))
+
+
+def commit_owners_edits(run: Run) -> None:
+    """What is there before a run is the owner's doing, unless a colleague is at work there."""
+    busy = [one for other in Run.objects.open().exclude(pk=run.pk) for one in folders_of(other)]
+    leaving = [f"{run.agent.folder}/{INBOX}", *_for_git(busy)]
+    for folder in dict.fromkeys([run.agent.folder, *_for_git(folders_of(run))]):
+        commit_owners_edit(folder, f"Edits in {folder}/ outside a job", leaving)
+
+
+def record_after(run: Run) -> list[Change]:
+    """Compare and commit. The caller saves the changes and the run, and deletes its snapshot."""
+    if not run.agent.path.is_dir():  # It may have been renamed.
+        refresh_crew()
+    run.agent.refresh_from_db()
+    stored = RunSnapshot.objects.filter(run=run).first()
+    changes = _find_changes(run, snapshots.load_snapshots(stored.content)) if stored else []
+    calls = run.job.events.filter(kind__in=Event.AGENTS_OWN, created_at__gte=run.started_at)
+    if changes or calls.exists():
+        _commit(run, changes)
+    return changes
+
+
+def folders_of(run: Run) -> list[Place]:
+    """What a run could write, where it is today."""
+    agents = Agent.objects.in_bulk({agent for agent, _path in run.folders})
+    return [Place(agents[agent], path) for agent, path in run.folders]
+
+
+def _find_changes(run: Run, befores: list[Snapshot]) -> list[Change]:
+    changes, without_history = [], []
+    for folder, before in zip(folders_of(run), befores, strict=True):
+        changes += _changes_in(run, folder, before)
+        unkept = [path for path, entry in before.entries.items() if not entry.checksum]
+        without_history += [(folder / path).label(run.agent) for path in sorted(unkept)]
+    run.without_history = without_history[:MAX_NAMES] + ["…"] * (len(without_history) > MAX_NAMES)
+    return _without_colleagues_work(run, changes) if changes else []
+
+
+def _changes_in(run: Run, folder: Place, before: Snapshot) -> list[Change]:
+    try:
+        with locks.holding(snapshots.LOCK, shared=True):
+            after = take_snapshot(folder, before.left_out, before)
+    except OSError as error:
+        text = _("{folder} cannot be read: {cause}. Fleet keeps its files as they were before.")
+        _report(run, text.format(folder=storable(str(folder.real)), cause=cause_of_error(error)))
+        changes = _compare(run, folder, before, Snapshot())
+        for change in changes:
+            change.unsure = True
+        return changes
+    for path in after.new_bulk:
+        Bulk.objects.create(agent=folder.agent, path=storable((folder / path).path))
+    return _compare(run, folder, before, after)
+
+
+def _compare(run: Run, folder: Place, before: Snapshot, after: Snapshot) -> list[Change]:
+    # After a crash, the owner may have edited for days before Fleet came to look.
+    over_ns = (locks.lock_path(run.lock_name).stat().st_mtime + AFTERGLOW_SECONDS) * 1e9
+    new_folders = set(after.folders).difference(before.folders)
+    changes = []
+    for path in before.differences(after):
+        place, old, new = folder / path, before.content_of(path), after.content_of(path)
+        is_utf8 = storable(place.path) == place.path
+        verb = Change.Verb.CHANGED if old.exists else Change.Verb.ADDED
+        change = Change(
+            run=run,
+            agent=place.agent,
+            path=storable(place.path),
+            raw_path=b"" if is_utf8 else os.fsencode(place.path),
+            verb=verb if new.exists else Change.Verb.DELETED,
+            checksum=new.checksum,
+            mode=new.mode,
+            old_checksum=old.checksum,
+            old_mode=old.mode,
+            new_folders=sum(str(one) in new_folders for one in PurePosixPath(path).parents),
+            unsure=new.exists and after.entries[path].changed_ns > over_ns,
+        )
+        changes.append(change)
+    return changes
+
+
+class _Hand(IntEnum):
+    """What a run's tool calls say about its hand in a file."""
+
+    NONE = 0
+    POSSIBLE = 1
+    NAMED = 2
+
+
+@dataclass(frozen=True)
+class _Calls:
+    folders: list[Path]
+    written: set[str]
+    commands: str
+
+    @classmethod
+    def of(cls, run: Run) -> "_Calls":
+        events = run.job.events.filter(kind=Event.Kind.CALL, created_at__gte=run.started_at)
+        arguments = [
+            (data["tool"], name, text)
+            for data in events.values_list("data", flat=True)
+            for name, text in data["arguments"]
+        ]
+        return cls(
+            folders=[folder.real for folder in folders_of(run)],
+            written={
+                os.path.realpath(run.agent.path / text)
+                for tool, name, text in arguments
+                if tool in ("Write", "Edit", "NotebookEdit") and name.endswith(" path")
+            },
+            commands="\n".join(text for tool, _name, text in arguments if tool == "Bash"),
+        )
+
+    def hand_in(self, file: Path) -> _Hand:
+        if not is_within(file, self.folders):
+            return _Hand.NONE
+        as_a_word = rf"(?<![\w.-]){re.escape(file.name)}(?![\w-])"
+        in_a_command = file.name in self.commands and re.search(as_a_word, self.commands)
+        if in_a_command or str(file) in self.written:
+            return _Hand.NAMED
+        return _Hand.POSSIBLE if self.commands else _Hand.NONE
+
+
+def _without_colleagues_work(run: Run, changes: list[Change]) -> list[Change]:
+    """Runs that share a folder see each other's changes. Their tool calls tell most apart."""
+    own_folders = [folder.real for folder in folders_of(run)]
+    meanwhile = Run.objects.filter(Q(ended_at=None) | Q(ended_at__gt=run.started_at))
+    others = [
+        _Calls.of(other)
+        for other in meanwhile.exclude(pk=run.pk)
+        if any(overlaps(folder.real, own_folders) for folder in folders_of(other))
+    ]
+    if not others:
+        return changes
+    own, kept = _Calls.of(run), []
+    for change in changes:
+        file = place_of(change).real
+        ours, theirs = own.hand_in(file), max(other.hand_in(file) for other in others)
+        change.unsure |= theirs > _Hand.NONE and theirs >= ours
+        if (ours, theirs) != (_Hand.NONE, _Hand.NAMED):
+            kept.append(change)
+    return kept
+
+
+def _commit(run: Run, changes: Sequence[Change]) -> None:
+    """The whole of its own folder, which takes in the inbox, and its changes elsewhere."""
+    elsewhere = [one for one in changes if one.agent != run.agent or os.path.isabs(one.path)]
+    try:
+        commit = commit_path(
+            run.agent.folder,
+            *_for_git([Place(run.agent, ""), *map(place_of, elsewhere)]),
+            author=run.agent.name,
+            message=f"{headline(str(run.job), 72)}\n\nJob {run.job_id}, run {run.pk}.",
+            even_if_empty=True,
+            leaving=_for_git(place_of(one) for one in changes if one.unsure),
+        )
+    except (GitError, OSError) as error:
+        logger.exception("%s could not be committed", run)
+        text = _("The files are in place, but git could not commit them: {error}")
+        _report(run, text.format(error=error))
+    else:
+        run.commit = commit.id if commit else ""
+
+
+def _report(run: Run, text: str) -> None:
+    remark(run.job, text)
+    post_notice(run.agent, run.job, text)
+
+
+def _for_git(places: Iterable[Place]) -> list[str]:
+    return list(filter(None, (place.in_workspace for place in places)))
+
+
+def _below(folder: Path, paths: Iterable[Path]) -> list[str]:
+    return [str(path.relative_to(folder)) for path in paths if is_within(path, [folder])]
+
+
+def _forget_bulk_that_is_gone() -> None:
+    """Its name may be used for real work. An agent that is away does not count."""
+    for place in known_bulk():
+        if place.agent.path.is_dir() and not os.path.lexists(place.real):
+            Bulk.objects.filter(place.rows).delete()

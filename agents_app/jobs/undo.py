@@ -1,0 +1,170 @@
+"""Puts files back: all that a job changed, or one file to an earlier version."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from agents_app import doorbell, locks
+from agents_app.jobs.changes import MAX_NAMES, folders_of
+from agents_app.jobs.events import remark
+from agents_app.models import Change, Job, ReplacedVersion, Run
+from agents_app.text import Refusal, headline, number, storable
+from agents_app.workspace import snapshots
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.file_history import place_of, sides_of
+from agents_app.workspace.git import GitError
+from agents_app.workspace.history import OWNER, commit_path
+from agents_app.workspace.landing import git_fault
+from agents_app.workspace.nesting import is_within
+from agents_app.workspace.places import (
+    Content,
+    Place,
+    keep_content,
+    put_content,
+    remove_empty_parents,
+)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Undone:
+    restored: list[str] = field(default_factory=list)
+    left: dict[str, str] = field(default_factory=dict)
+    """Each file that stays as it is, with the reason."""
+
+    @property
+    def summary(self) -> str:
+        if not (self.restored or self.left):
+            return _("There is nothing to undo.")
+        restored = _("Files put back: {count}.").format(count=number(len(self.restored)))
+        left = _("Left as they are: {count}.").format(count=number(len(self.left)))
+        return f"{restored} {left}" if self.left else restored
+
+
+def undo_job(job_id: int) -> Undone:
+    """Put back each file that is still as the job left it, and commit that.
+
+    What is on disk decides, so calling this again finishes an undo that was cut off.
+    """
+    job = Job.objects.filter(pk=job_id).select_related("agent").first()
+    if job is None:
+        raise Refusal(_("There is no job {job_id}.").format(job_id=job_id))
+    with locks.holding(snapshots.LOCK):
+        if job.is_unfinished or job.runs.open().exists():
+            raise Refusal(_("Job {job_id} has not ended. Cancel it first.").format(job_id=job_id))
+        files = _changes_by_file(job)
+        _check_quiet(list(files))
+        undone, restored = Undone(), []
+        # What was added goes first, because it may stand where something else belongs.
+        for place in sorted(files, key=lambda place: files[place][0].verb != Change.Verb.ADDED):
+            try:
+                _undo_file(place, files[place])
+                restored.append(place)
+            except Refusal as reason:
+                undone.left[place.label(job.agent)] = str(reason)
+        undone.restored = sorted(place.label(job.agent) for place in restored)
+        if restored:
+            _commit(restored, f"Undo: {headline(str(job), 66)}\n\nJob {job.pk}.")
+        if files:
+            _record(job, undone, [change for place in restored for change in files[place]])
+    return undone
+
+
+def restore_version(place: Place, content: Content) -> None:
+    """Put an earlier version in place, and keep the one that was there."""
+    with locks.holding(snapshots.LOCK), _explained():
+        _check_quiet([place])
+        present = keep_content(place)
+        if present == content:
+            return
+        if not present.is_kept:
+            raise Refusal(_("Fleet could not keep what is there now. Move it away first."))
+        if present.exists:
+            ReplacedVersion.objects.create(
+                agent=place.agent, path=storable(place.path), **present._asdict()
+            )
+        put_content(place, content)
+        _commit([place], f"Restore an earlier version of {headline(place.label(place.agent))}")
+    doorbell.refresh_pages()
+
+
+def _changes_by_file(job: Job) -> dict[Place, list[Change]]:
+    """A job with several runs may have changed a file in each."""
+    files = defaultdict(list)
+    changes = Change.objects.filter(run__job=job, undone=False).order_by("pk")
+    for change in changes.prefetch_related("agent", "run"):
+        files[place_of(change)].append(change)
+    return files
+
+
+def _check_quiet(places: Sequence[Place]) -> None:
+    """A run at work there could overwrite what is put back, or have it counted as its own."""
+    if fault := git_fault():
+        raise Refusal(fault)
+    files = [place.real for place in places]
+    for run in Run.objects.open():
+        folders = [folder.real for folder in folders_of(run)]
+        if any(is_within(file, folders) for file in files):
+            busy = _("{agent} is at work in this folder. Try again when job {job_id} has stopped.")
+            raise Refusal(busy.format(agent=run.agent, job_id=run.job_id))
+    for agent in {place.agent for place in places}:
+        if not agent.path.is_dir():
+            raise Refusal(
+                _("The folder {folder}/ is gone or has no agent.json.").format(folder=agent.folder)
+            )
+
+
+def _undo_file(place: Place, changes: Sequence[Change]) -> None:
+    """Raises `Refusal` with the reason for leaving the file alone."""
+    sides = [sides_of(change) for change in changes]
+    before, after = sides[0][0], sides[-1][1]
+    if not (before.is_kept and after.is_kept):
+        raise Refusal(_("It is bulk, which has no history."))
+    with _explained():
+        present = keep_content(place)
+        if present == before:
+            return
+        if any(change.unsure for change in changes):
+            raise Refusal(_("Somebody else may have made this change."))
+        if present != after or any(one[1] != later[0] for one, later in pairwise(sides)):
+            raise Refusal(_("It has changed since."))
+        put_content(place, before)
+    remove_empty_parents(place, changes[0].new_folders)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(f"{cause_of_error(error)}.") from error
+
+
+def _commit(places: Sequence[Place], message: str) -> None:
+    """The files are in place, so a failure to commit them stops nothing."""
+    paths = filter(None, (place.in_workspace for place in places))
+    try:
+        commit_path(*paths, author=OWNER, message=message, even_if_empty=True)
+    except (GitError, OSError):
+        logger.exception("What was put back could not be committed")
+
+
+@transaction.atomic
+def _record(job: Job, undone: Undone, changes: list[Change]) -> None:
+    for change in changes:
+        change.undone = True
+    Change.objects.bulk_update(changes, ["undone"], batch_size=500)
+    left = [f"{headline(path, 200)}: {why}" for path, why in list(undone.left.items())[:MAX_NAMES]]
+    if len(undone.left) > MAX_NAMES:
+        left.append("…")
+    heading = _("You undid this job.")
+    if changes or not job.events.filter(text__endswith="\n".join(left)).exists():  # Not twice.
+        remark(job, "\n".join([f"{heading} {undone.summary}", *left]))
+    doorbell.refresh_pages()
