@@ -41,6 +41,11 @@ class Recorder:
             return
         self._filled.set()
 
+    def add_remark(self, text: str) -> None:
+        """A word of Fleet's own, in its place among the process's output."""
+        self._batch.append(Event(kind=Event.Kind.REMARK, text=text))
+        self._filled.set()
+
     async def keep_writing(self) -> None:
         """The first event after a lull is written at once, and a flood a hundred times a second."""
         while True:

@@ -1,7 +1,7 @@
 """All that a caller of the runtime gives and gets. Importing this does not load the SDK."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -25,6 +25,10 @@ class Launch:
     settings: Mapping[str, Any]
     sources: Sequence[Literal["user", "project", "local"]]
     """Which settings files are loaded below `settings`."""
+    sandbox_now: Callable[[], Mapping[str, Any]] | None = None
+    """Gives the "sandbox" settings as they must be now. It is asked before each command."""
+    only_these_rules: bool = False
+    """Whether the permission rules in the settings files are ignored."""
     builtin_tools: Sequence[str] | None = None
     servers: Mapping[str, Any] = field(default_factory=dict)
     only_these_servers: bool = False

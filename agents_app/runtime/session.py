@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +21,7 @@ from agents_app.runtime.stream import (
     SettingsFault,
     ToolCall,
     parse_frame,
+    parse_objection,
     storable_arguments,
 )
 from agents_app.runtime.tool_server import tool_server
@@ -59,6 +60,8 @@ class Session:
         self._untaken: set[str] = set()
         self._over = asyncio.Event()
         self._halt_reason = ""
+        self._objections: dict[str, str] = {}
+        self._sandbox = launch.settings.get("sandbox")
         self.accepts_prompts = False
         self.complete = False
         """Whether the last result came after every prompt had been taken up."""
@@ -150,6 +153,7 @@ class Session:
 
     def _observe(self, frame: dict[str, Any]) -> None:
         self.frames += 1
+        self._objections |= parse_objection(frame)
         for event in parse_frame(frame):
             self._host.observe(event)
             if isinstance(event, PromptTaken):
@@ -195,7 +199,22 @@ class Session:
             hooks=hooks,
             include_partial_messages=True,
             verbatim_prompts=True,  # Else "/clear" is a command and "@path" inlines any file.
+            extra_args=_as_policy(launch.settings) if launch.only_these_rules else {},
         )
+
+    async def _renew_sandbox(self) -> None:
+        """Claude Code builds each command's sandbox from the settings that it has then."""
+        if self._launch.sandbox_now is None:
+            return
+        try:
+            sandbox = await asyncio.to_thread(self._launch.sandbox_now)
+            if sandbox != self._sandbox:
+                request = {"subtype": "apply_flag_settings", "settings": {"sandbox": sandbox}}
+                await self._ask(request)
+                self._sandbox = sandbox
+        except Exception as error:  # Claude Code would go on after a hook that fails.
+            logger.exception("The sandbox was not renewed")
+            raise Refusal(f"Its sandbox could not be set up: {error}") from error
 
     async def _before_next_step(
         self, hook: sdk.HookInput, call_id: str | None, context: sdk.HookContext
@@ -204,6 +223,8 @@ class Session:
             try:
                 arguments = storable_arguments(hook["tool_input"])
                 self._host.vet(ToolCall(call_id or "", hook["tool_name"], arguments))
+                if hook["tool_name"] == "Bash":
+                    await self._renew_sandbox()
             except Refusal as refusal:
                 return _deny(str(refusal))
         elif self._before_request and not self._halt_reason:
@@ -218,11 +239,19 @@ class Session:
     async def _permit(
         self, tool: str, arguments: dict[str, Any], context: sdk.ToolPermissionContext
     ) -> sdk.PermissionResult:
-        call = ToolCall(context.tool_use_id or "", tool, storable_arguments(arguments))
+        call_id = context.tool_use_id or ""
+        objection = self._objections.pop(call_id, "")
+        call = ToolCall(call_id, tool, storable_arguments(arguments), objection)
         try:
             return sdk.PermissionResultAllow(updated_input=await self._host.permit(call))
         except Refusal as refusal:
             return sdk.PermissionResultDeny(message=str(refusal))
+
+
+def _as_policy(settings: Mapping[str, Any]) -> dict[str, str | None]:
+    """Only a policy can set aside the rules in a folder whose CLAUDE.md is still to be loaded."""
+    policy = {"allowManagedPermissionRulesOnly": True, "permissions": settings["permissions"]}
+    return {"managed-settings": json.dumps(policy)}
 
 
 def _deny(reason: str) -> SyncHookJSONOutput:

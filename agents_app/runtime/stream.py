@@ -29,6 +29,8 @@ class ToolCall:
     id: str
     tool: str
     arguments: dict[str, Any]
+    objection: str = ""
+    """Why Claude Code wants a yes, if that is its own caution and no rule of the owner's."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,14 @@ def parse_frame(frame: dict[str, Any]) -> Iterator[StreamEvent]:
             yield PromptTaken(frame["command_uuid"])
         case {"type": "result"}:
             yield _parse_result(frame)
+
+
+def parse_objection(frame: dict[str, Any]) -> dict[str, str]:
+    """A prompt's `objection`, by its call's id. The SDK drops the reason's type."""
+    match frame.get("request"):
+        case {"decision_reason_type": "safetyCheck", "decision_reason": str(why), **request}:
+            return {str(request.get("tool_use_id")): storable(why)}
+    return {}
 
 
 def storable_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
