@@ -5,10 +5,10 @@ from django.utils.translation import gettext_lazy
 
 from agents_app.desk.kinds import YES, Kind, register_kind
 from agents_app.handoffs.delivery import deliver_soon
-from agents_app.handoffs.proposals import HANDOFF, title_of
+from agents_app.handoffs.proposals import HANDOFF, is_outdated, title_of
 from agents_app.handoffs.writing import REVIEW, start_writing
 from agents_app.models import Decision, Handoff
-from agents_app.text import reveal
+from agents_app.text import Refusal, reveal
 
 
 @register_kind
@@ -38,13 +38,19 @@ class HandoffKind(Kind):
             carries.format(what=handoff.carries),
             task.format(recipient=handoff.recipient, task=handoff.task),
         ]
+        if handoff.unsure:
+            doubt = _("Fleet is unsure whether the status holds, because the cell says “{cell}”.")
+            lines.insert(1, doubt.format(cell=handoff.cell))
         return reveal("\n".join(lines))
 
     def follow(self, decision: Decision) -> None:
-        if decision.answer == YES:
-            start_writing(decision.handoff, decision.note)
-        else:
+        if decision.answer != YES:
             Handoff.objects.filter(decision=decision).update(state=Handoff.State.DECLINED)
+            return
+        # The sweep withdraws it, but not while its source works or Fleet is stopped.
+        if is_outdated(decision.handoff):
+            raise Refusal(_("Its rule has changed, so Fleet is about to withdraw this proposal."))
+        start_writing(decision.handoff, decision.note)
 
 
 @register_kind

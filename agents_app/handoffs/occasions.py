@@ -1,8 +1,9 @@
-"""Notices, without a model, that a board row has reached a rule's status."""
+"""Keeps the proposals level with the boards and the rules, without a model."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
@@ -11,21 +12,49 @@ from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.desk.notices import post_notice
-from agents_app.handoffs.proposals import like, propose, rules_of
-from agents_app.handoffs.rules import HandoffRule
+from agents_app.handoffs.proposals import is_outdated, like, propose, rules_of, withdraw_proposal
+from agents_app.handoffs.respellings import find_respellings
+from agents_app.handoffs.rules import RULES, HandoffRule
 from agents_app.jobs.crew import file_mark
 from agents_app.jobs.recovery import register_sweep
 from agents_app.models import Agent, BoardMemory, Handoff, Job, Run
-from agents_app.workspace.boards import Row, has_status, read_board
+from agents_app.workspace.boards import Row, read_board
 from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.statuses import is_plain, may_have_status
 
 FLOOD_ROWS = 5
 
-Statuses = dict[str, list[str]]
-Occasion = tuple[Row, HandoffRule, Agent]
+State = Handoff.State
 
 _recorded: dict[str, str] = {}
 """The marks that this process has found in `BoardMemory`, which spares the sweep its query."""
+
+
+@dataclass(frozen=True)
+class _Standing:
+    """How one case stands to one rule, now and at the last look."""
+
+    rule: HandoffRule
+    recipient: Agent
+    rows: list[Row]
+    """Those of the case. None if it has left the board."""
+    before: list[str]
+    known: list[str]
+    """The statuses of all the agent's rules."""
+
+    @property
+    def now(self) -> list[str]:
+        return _statuses(self.rows)
+
+    @property
+    def cell(self) -> str:
+        return "; ".join(dict.fromkeys(row.status_text for row in self.rows))
+
+    def holds(self, statuses: list[str]) -> bool:
+        return may_have_status(statuses, self.rule.statuses, self.known)
+
+    def is_plain(self, statuses: list[str]) -> bool:
+        return is_plain(statuses, self.rule.statuses, self.known)
 
 
 @register_sweep
@@ -53,8 +82,13 @@ def look_at_board(agent: Agent, job: Job | None = None) -> None:
         rules = rules_of(agent, list(Agent.objects.crew()))
         board = read_board(agent)
         with transaction.atomic():
-            if not (board.exists and board.problem):
-                _take_in(memory, board.rows, rules, job)
+            outdated = [handoff for handoff in _waiting(agent) if is_outdated(handoff)]
+            for handoff in outdated:
+                withdraw_proposal(handoff)
+            # A board that was never there is an empty one. One that is away says nothing.
+            if not board.problem and (board.exists or not memory.present):
+                outdated += _take_in(memory, board.rows, rules, job)
+            _report_withdrawn(agent, outdated, job)
             memory.mark = mark
             memory.save()
             doorbell.refresh_pages()
@@ -62,71 +96,138 @@ def look_at_board(agent: Agent, job: Job | None = None) -> None:
 
 def _take_in(
     memory: BoardMemory, rows: list[Row], rules: list[tuple[HandoffRule, Agent]], job: Job | None
-) -> None:
-    """What a board holds when it is first read is the past, and fires nothing."""
-    agent = memory.agent
-    now: Statuses = {}
+) -> list[Handoff]:
+    """Returns the proposals that it withdrew. What a board first holds is the past."""
+    agent, withdrawn = memory.agent, []
+    cases: dict[str, list[Row]] = {}
     for row in rows:
-        now[row.key] = [*now.get(row.key, []), *row.statuses]
+        cases.setdefault(row.key, []).append(row)
     if memory.path == agent.board:
-        before = _with_renames(memory.statuses, set(memory.present), now)
-        occasions = [
-            (row, rule, recipient)
-            for row in rows
+        _follow_respellings(memory, cases)
+        known = [status for rule, _recipient in rules for status in rule.statuses]
+        standings = {
+            (rule.number, key): _Standing(
+                rule, recipient, cases.get(key, []), memory.statuses.get(key, []), known
+            )
+            for key in [*cases, *memory.present]
             for rule, recipient in rules
-            if has_status(row.statuses, rule.statuses)
-            and not has_status(before.get(row.key, []), rule.statuses)
-        ]
-        for occasion in _without_flood(agent, occasions, before, job):
+        }
+        withdrawn = _withdraw_overtaken(agent, standings)
+        handoffs = Handoff.objects.filter(decision__agent=agent).order_by("pk")
+        latest = {
+            (one.rule, one.case_key): one
+            for one in handoffs.only("rule", "case_key", "state", "unsure")
+        }
+        occasions = [one for way, one in standings.items() if _is_occasion(one, latest.get(way))]
+        for occasion in _without_flood(memory, occasions, job):
             _propose_once(agent, occasion, job)
-    memory.path, memory.present = agent.board, list(now)
-    memory.statuses = {**memory.statuses, **now}
+    memory.path, memory.present = agent.board, list(cases)
+    memory.statuses |= {key: _statuses(own) for key, own in cases.items()}
+    return withdrawn
 
 
-def _with_renames(known: Statuses, present: set[str], now: Mapping[str, object]) -> Statuses:
-    """A name that only grows or shrinks in one edit, as by a "GmbH", is still the same row."""
-    gone = sorted(present - set(now))
-    renamed = {new: known[old] for new in now for old in gone if _one_in_other(old, new)}
-    return {**renamed, **known}
+def _statuses(rows: list[Row]) -> list[str]:
+    return [status for row in rows for status in row.statuses]
 
 
-def _one_in_other(old: str, new: str) -> bool:
-    return f" {old} " in f" {new} " or f" {new} " in f" {old} "
+def _follow_respellings(memory: BoardMemory, cases: dict[str, list[Row]]) -> None:
+    """A respelled row takes its statuses and its handoffs along."""
+    respellings = find_respellings(memory, cases)
+    for new, old in respellings.items():
+        memory.statuses[new] = memory.statuses[old]
+        Handoff.objects.filter(decision__agent=memory.agent, case_key=old).update(case_key=new)
+    for old in set(respellings.values()):
+        del memory.statuses[old]
+
+
+def _waiting(agent: Agent) -> list[Handoff]:
+    waiting = Handoff.objects.filter(decision__agent=agent, state=State.PROPOSED)
+    return list(waiting.exclude(rule=None).select_related("decision__agent").order_by("pk"))
+
+
+def _withdraw_overtaken(agent: Agent, standings: dict[tuple[int, str], _Standing]) -> list[Handoff]:
+    """Withdraw each waiting proposal whose card no longer says what the board does."""
+    withdrawn = []
+    for handoff in _waiting(agent):
+        assert handoff.rule
+        standing = standings.get((handoff.rule, handoff.case_key))
+        if standing is None:
+            continue
+        if standing.holds(standing.now):
+            is_unsure = handoff.unsure or not standing.is_plain(standing.now)
+            is_overtaken = is_unsure and standing.now != standing.before
+        else:
+            is_overtaken = bool(handoff.cell) or standing.holds(standing.before)
+        if is_overtaken:
+            withdraw_proposal(handoff)
+            withdrawn.append(handoff)
+    return withdrawn
+
+
+def _is_occasion(standing: _Standing, latest: Handoff | None) -> bool:
+    now, before = standing.now, standing.before
+    if not standing.holds(now):
+        return False
+    if not standing.holds(before) or (latest and latest.state == State.WITHDRAWN):
+        return True
+    if latest is None:
+        return standing.is_plain(now) and not standing.is_plain(before)
+    # A no to "won (awaiting signature)" is not a no to "won".
+    return latest.unsure and latest.state == State.DECLINED and now != before
 
 
 def _without_flood(
-    agent: Agent, occasions: list[Occasion], before: Statuses, job: Job | None
-) -> list[Occasion]:
+    memory: BoardMemory, occasions: list[_Standing], job: Job | None
+) -> list[_Standing]:
     """Many rows that arrive with their status at once are an old list being pasted in."""
-    arrivals = {row.key for row, _rule, _recipient in occasions if row.key not in before}
+    arrivals = {one.rows[0].key for one in occasions} - set(memory.statuses)
     if len(arrivals) <= FLOOD_ROWS:
         return occasions
     post_notice(
-        agent,
+        memory.agent,
         job,
         _(
             "{count} rows came onto the board at once, each with a status that calls "
             "for a handoff. Fleet proposed none of them. Tell {agent} if you want "
             "one."
-        ).format(count=len(arrivals), agent=agent),
+        ).format(count=len(arrivals), agent=memory.agent),
     )
-    return [occasion for occasion in occasions if occasion[0].key not in arrivals]
+    return [one for one in occasions if one.rows[0].key not in arrivals]
 
 
-def _propose_once(agent: Agent, occasion: Occasion, job: Job | None) -> None:
+def _propose_once(agent: Agent, occasion: _Standing, job: Job | None) -> None:
     """The job that set the status may also have proposed the handoff, or written it."""
-    row, rule, recipient = occasion
+    row, rule, recipient = occasion.rows[0], occasion.rule, occasion.recipient
     of_job = Q(decision__job=job) | Q(job=job) if job else Q(pk=None)
     earlier = like(agent, recipient, rule, row.case).filter(of_job | Q(state__in=Handoff.UNDER_WAY))
     if not rule.anonymised:
         earlier |= like(agent, recipient, None, row.case).filter(of_job)
     if not earlier.exists():
-        reason = _("The board now says: {status_text}").format(status_text=row.status_text)
-        propose(agent, recipient, rule, case=row.case, link=row.link, reason=reason, job=job)
+        propose(
+            agent,
+            recipient,
+            rule,
+            case=row.case,
+            link=row.link,
+            reason=_("The board now says: {status_text}").format(status_text=occasion.cell),
+            job=job,
+            cell=occasion.cell,
+            unsure=not occasion.is_plain(occasion.now),
+        )
+
+
+def _report_withdrawn(agent: Agent, withdrawn: list[Handoff], job: Job | None) -> None:
+    """The status may only have moved on, so a handoff must not vanish without a word."""
+    renewed = {(one.rule, one.case_key) for one in _waiting(agent)}
+    if titles := [str(one) for one in withdrawn if (one.rule, one.case_key) not in renewed]:
+        advice = _("The board or the rule has changed. If you still want one, tell {agent}.")
+        text = "\n".join([*titles, advice.format(agent=agent)])
+        post_notice(agent, job, text, heading=_("Fleet has withdrawn these proposals"))
 
 
 def _mark(agent: Agent) -> str:
-    return repr([agent.board, file_mark(_place(agent))])
+    rules = os.path.join(settings.FLEET_WORKSPACE, RULES)
+    return repr([agent.board, file_mark(_place(agent)), file_mark(rules)])
 
 
 def _place(agent: Agent) -> str:

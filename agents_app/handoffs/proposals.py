@@ -1,4 +1,4 @@
-"""Puts a handoff before the owner."""
+"""Puts a handoff before the owner, and takes it back."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from agents_app.desk.decisions import checksum_of, open_decision
+from agents_app.desk.decisions import checksum_of, open_decision, withdraw
 from agents_app.handoffs.members import find_member
 from agents_app.handoffs.rules import HandoffRule, read_rules
 from agents_app.jobs.events import remark
-from agents_app.models import Agent, Handoff, Job
+from agents_app.models import Agent, Decision, Handoff, Job
 from agents_app.workspace.boards import case_key
 from agents_app.workspace.cases import find_case
 
@@ -32,10 +32,10 @@ def waiting_rules_for(agent: Agent, crew: Sequence[Agent]) -> list[HandoffRule]:
 
 
 def like(source: Agent, recipient: Agent, rule: HandoffRule | None, case: str) -> QuerySet[Handoff]:
-    """Earlier handoffs of the same case on the same way, the latest first."""
+    """Earlier handoffs of the same case on the same way, the latest first. None is withdrawn."""
     same_way = Handoff.objects.filter(
         decision__agent=source, recipient=recipient, rule=rule.number if rule else None
-    )
+    ).exclude(state=Handoff.State.WITHDRAWN)
     return same_way.filter(case_key=case_key(case)).select_related("decision").order_by("-pk")
 
 
@@ -55,6 +55,8 @@ def propose(
     reason: str,
     job: Job | None,
     link: str = "",
+    cell: str = "",
+    unsure: bool = False,
 ) -> Handoff:
     terms, title = _terms(rule), title_of(source, recipient, case)
     checksum = checksum_of([source.folder, recipient.folder, case, reason, terms])
@@ -74,8 +76,30 @@ def propose(
         case_path=found.path if found else "",
         names=found.names if found else [],
         reason=reason,
+        cell=cell,
+        unsure=unsure,
         **terms,
     )
+
+
+def is_outdated(handoff: Handoff) -> bool:
+    """Whether its rule is gone, or no longer says what its card does. Raises `BrokenFile`."""
+    if handoff.rule is None:
+        return False
+    crew = list(Agent.objects.crew())
+    rule = next((rule for rule in read_rules() if rule.number == handoff.rule), None)
+    if rule is None or any(getattr(handoff, name) != term for name, term in _terms(rule).items()):
+        return True
+    # An agent whose folder is away for the moment is no change of the rule.
+    ends = [(rule.source, handoff.source), (rule.recipient, handoff.recipient)]
+    return any(find_member(crew, name) not in (None, agent) for name, agent in ends)
+
+
+def withdraw_proposal(handoff: Handoff) -> None:
+    """Call this in a transaction."""
+    waiting = Handoff.objects.filter(pk=handoff.pk, state=Handoff.State.PROPOSED)
+    if waiting.update(state=Handoff.State.WITHDRAWN):
+        withdraw(Decision.objects.filter(pk=handoff.pk))
 
 
 def _terms(rule: HandoffRule | None) -> dict[str, Any]:

@@ -8,15 +8,16 @@ from pydantic import Field
 
 from agents_app.handoffs.members import find_member
 from agents_app.handoffs.proposals import like, propose, rules_of
+from agents_app.handoffs.respellings import find_respellings, is_same_name
 from agents_app.handoffs.rules import HandoffRule
 from agents_app.handoffs.writing import take_text
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.names import find_addressee
 from agents_app.jobs.tools import Label, Words
-from agents_app.models import Agent, Handoff
+from agents_app.models import Agent, BoardMemory, Handoff
 from agents_app.text import Refusal
 from agents_app.tools.registry import Arguments, Caller, register_tool
-from agents_app.workspace.boards import read_board
+from agents_app.workspace.boards import Row, case_key, read_board
 from agents_app.workspace.cases import find_case
 from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.english import in_english
@@ -49,9 +50,13 @@ def propose_handoff(caller: Caller, arguments: ProposeHandoff) -> str:
     """
     source, job = caller.agent, caller.run.job if caller.run else None
     rule, recipient = _find_way(source, arguments)
-    case = _as_on_board(source, arguments.case)
+    rows = read_board(source).rows
+    case = _as_on_board(source, arguments.case, rows)
     with transaction.atomic():
-        if earlier := like(source, recipient, rule, case).first():
+        same = like(source, recipient, rule, case)
+        if former := _former_spelling(source, case, rows):
+            same |= like(source, recipient, rule, former)
+        if earlier := same.first():
             is_this_jobs = job and job in (earlier.decision.job, earlier.job)
             if earlier.state in Handoff.UNDER_WAY or is_this_jobs:
                 with in_english():
@@ -84,13 +89,21 @@ def _find_way(source: Agent, arguments: ProposeHandoff) -> tuple[HandoffRule | N
     return rule, recipient
 
 
-def _as_on_board(agent: Agent, name: str) -> str:
-    """A case's slug and its row are one case."""
-    if case := find_case(agent, name):
-        for row in read_board(agent).rows:
-            if find_case(agent, row.case, row.link) == case:
-                return row.case
-    return name
+def _as_on_board(agent: Agent, name: str, rows: list[Row]) -> str:
+    """A row, another spelling of it and its case's slug are one case."""
+    key = case_key(name)
+    fitting = [row for row in rows if row.key == key]
+    fitting = fitting or [row for row in rows if is_same_name(row.key, key)]
+    if not fitting and (case := find_case(agent, name)):
+        fitting = [row for row in rows if find_case(agent, row.case, row.link) == case]
+    return fitting[0].case if fitting else name
+
+
+def _former_spelling(agent: Agent, case: str, rows: list[Row]) -> str | None:
+    """The running job may have respelled the row, which Fleet takes in only at its end."""
+    memory = BoardMemory.objects.filter(agent=agent).first()
+    keys = {row.key for row in rows}
+    return find_respellings(memory, keys).get(case_key(case)) if memory else None
 
 
 def _is_asked_anew(caller: Caller, declined: Handoff) -> bool:

@@ -15,10 +15,8 @@ from agents_app.workspace.dates import DATE, read_date
 from agents_app.workspace.documents import BrokenFile, not_utf8
 from agents_app.workspace.markup import loosely, read_inline, without_struck, words
 from agents_app.workspace.paths import open_file
-from agents_app.workspace.statuses import has_status, read_statuses
+from agents_app.workspace.statuses import read_statuses
 from agents_app.workspace.tables import TableLine, table_lines
-
-__all__ = ["Board", "Row", "case_key", "has_status", "parse_board", "read_board", "read_note"]
 
 MAX_NOTE_BYTES = 500_000
 
@@ -95,6 +93,10 @@ def case_key(name: str) -> str:
     pieces = _SIGN.split(read_inline(name).text)
     pieces[::2] = [" ".join(words(piece)) for piece in pieces[::2]]
     return " ".join(filter(None, pieces))
+
+
+def signs_of(key: str) -> list[str]:
+    return re.findall("[+#]+", key)
 
 
 @lru_cache(maxsize=256)  # Live pages read every board again and again.

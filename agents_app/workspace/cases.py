@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agents_app.models import Agent
 from agents_app.text import Refusal
-from agents_app.workspace.boards import case_key, read_note
+from agents_app.workspace.boards import case_key, read_note, signs_of
 from agents_app.workspace.markup import loosely, read_inline
 from agents_app.workspace.paths import list_folder
 
@@ -43,9 +43,9 @@ def find_case(agent: Agent, name: str, link: str = "") -> Case | None:
         return None
     exact = [slug for slug in slugs if case_key(slug) == key]
     by_slug = exact or [slug for slug in slugs if loosely(slug) == loosely(key)]
-    found = [case for slug in by_slug if (case := _read_case(agent, slug))]
+    found = _read_cases(agent, by_slug, key)
     if len(found) != 1:
-        cases = found or [case for slug in slugs if (case := _read_case(agent, slug))]
+        cases = found or _read_cases(agent, slugs, key)
         found = (
             [case for case in cases if case_key(case.title) == key]
             or [case for case in cases if loosely(case.title) == loosely(key)]
@@ -78,6 +78,13 @@ def _linked_slug(agent: Agent, link: str) -> str:
         if place.startswith(cases := f"{agent.path}/{CASES}/"):
             return place.removeprefix(cases).partition("/")[0]
     return ""
+
+
+def _read_cases(agent: Agent, slugs: list[str], key: str) -> list[Case]:
+    """A slug has no signs, so only its heading shows that c-training is C++ and not C#."""
+    cases = [case for slug in slugs if (case := _read_case(agent, slug))]
+    wanted = signs_of(key)
+    return [one for one in cases if not wanted or signs_of(case_key(one.title)) in ([], wanted)]
 
 
 def _read_case(agent: Agent, slug: str) -> Case | None:

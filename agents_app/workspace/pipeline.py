@@ -8,12 +8,8 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy
 
 from agents_app.models import Agent
-from agents_app.workspace.boards import Row, has_status, read_board
-
-_FINISHED = [
-    *("closed", "lost", "closed lost", "done", "cancelled", "canceled", "disqualified"),
-    *("geschlossen", "abgeschlossen", "verloren", "erledigt", "storniert", "abgesagt"),
-]
+from agents_app.workspace.boards import Row, read_board
+from agents_app.workspace.statuses import FINISHED, QUESTIONED, has_status
 
 
 class Urgency(TextChoices):
@@ -50,7 +46,7 @@ def read_pipeline(crew: Iterable[Agent], today: date) -> Pipeline:
 
 
 def urgency_of(row: Row, today: date) -> Urgency:
-    if has_status(row.statuses, _FINISHED):
+    if has_status(row.statuses, FINISHED) and QUESTIONED not in row.statuses:
         return Urgency.CLOSED
     if row.due is None:
         return Urgency.UNDATED

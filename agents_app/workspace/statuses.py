@@ -1,68 +1,105 @@
-"""Which statuses a board's cell states.
+"""Which statuses a board's cell states, and whether it says anything else.
 
 A status matches a rule only as a whole, so "not won" and "almost won" need no list of negations.
-The words below serve where a remark takes back what stands before it: "won (not yet signed)".
+Nor is there a list of doubts: a cell is plain only if all else in it is known to be harmless.
 """
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agents_app.workspace.dates import DATE
 from agents_app.workspace.markup import loosely, read_inline, without_struck, words
 
-_DOUBT = re.compile(
-    r"not?|never|almost|nearly|maybe|perhaps|probabl[ye]|possibl[ye]|(?:un)?likely|hopefully|soon"
-    r"|expected|pending|planned|tentative(?:ly)?|unconfirmed|unsigned|unsure|unclear|tb[cd]|false"
-    r"|nicht|nein|fast|beinahe|vielleicht|wahrscheinlich|vermutlich|voraussichtlich|wohl|evtl"
-    r"|eventuell|hoffentlich|bald|erwartet|geplant|ausstehend|unbestätigt|unsicher|unklar"
+QUESTIONED = "(?)"
+FINISHED = (
+    *("closed", "lost", "closed lost", "done", "cancelled", "canceled", "disqualified"),
+    *("geschlossen", "abgeschlossen", "verloren", "erledigt", "storniert", "abgesagt"),
 )
-_FILLER = re.compile(
-    r"but|yet|still|very|most|quite|really|sure|final|official|signed|signature|confirmed"
-    r"|confirmation|aber|noch|sehr|ganz|sicher|offiziell|unterschrieben|unterschrift|bestätigt"
+# Even where a rule knows them, these contradict whichever status stands beside them.
+_STOPPED = (
+    *FINISHED,
+    *("postponed", "deferred", "on hold", "verschoben", "zurückgestellt", "vertagt"),
 )
-_CONDITION = re.compile(r"(?:if|unless|subject to|wenn|falls|sofern|vorbehaltlich)\b")
-_UNDONE = re.compile(
-    r"(?:but |aber )?(?:lost|cancell?ed|withdrawn|revoked|verloren|storniert|abgesagt"
-    r"|zurückgezogen)(?: |$)"
+_HARMLESS = (
+    *("signed", "contract signed", "confirmed"),
+    *("unterschrieben", "Vertrag unterschrieben", "bestätigt"),
 )
-_NEGATION = re.compile(r"(?:not?|neither|nicht|kein\w*|almost|fast|noch nicht) ")
+_CHEERS = re.compile(
+    r"\[[xX]\]|[🎉🎊🥳🏆🚀🍾🥂🤝👍💪🔥⭐✨✅✔✓☑🟢💚\ufe0f\U0001f3fb-\U0001f3ff]"
+    r"|:(?:tada|trophy|rocket|star|\+1|white_check_mark|heavy_check_mark):"
+)
 
+_LABEL = re.compile(r"^\s*(?:status|closed) ?[-:/\u2013\u2014]\s*(?=\w)", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_THEN = re.compile(
-    r"[-=\u2013\u2014]+>|\s>+\s|[→⇒⟶➔➜➡⮕]|\b(?:then|now|dann|jetzt)\b", re.IGNORECASE
+_ARROW = re.compile(r"[-=\u2013\u2014]+>|\s>+\s|[→⇒⟶➔➜➡⮕]")
+_THEN = re.compile(r"\b(?:then|now|dann|jetzt)\b", re.IGNORECASE)
+_CLAUSE = re.compile(
+    r"[,;·•|/+&\u3001\uff0c\u2013\u2014]|\s-+\s|[.!]\s|\s(?:and|und)\s", re.IGNORECASE
 )
-_CLAUSE = re.compile(r"[,;·•|\u3001\uff0c\u2013\u2014]|\s-+\s|[.!]\s")
-_AND = re.compile(r"[/+&]|\s(?:and|und)\s", re.IGNORECASE)
-_DATED = re.compile(rf"(?:\b(?:on|since|until|am|seit|bis) )?{DATE.pattern}", re.IGNORECASE)
-_QUESTION = re.compile("[?\uff1f❓❔⁉🤔🤞]")
+_DATED = re.compile(rf"(?:\b(?:on|since|am|seit) )?{DATE.pattern}", re.IGNORECASE)
 _UNTICKED = re.compile(r"\[ \]|[☐≠]|~(?=\w)")
-_CROSS = re.compile("[❌❎✗✘🚫]")
+_QUESTION = re.compile("[?\uff1f❓❔⁉]")
+_SHORTCODE = re.compile(r"(?<!\w):([a-z][a-z0-9_]*):(?!\w)")
 
 
 def read_statuses(cell: str) -> list[str]:
-    """The statuses that hold now. Of "won → lost" that is the last."""
-    text = read_inline(without_struck(cell), line_break=", ").text
-    text = _DATED.sub(" ", _UNTICKED.sub(" not ", text))
-    if not any(_UNDONE.match(word) for word in words(text)):
-        text = _CROSS.sub(" not ", text)
+    """What the cell says now, part by part. A remark, which is never a status, is in brackets."""
+    whole = read_inline(without_struck(cell), line_break=", ").text
+    if not words(whole):  # A board may use a lone ✅ as a status.
+        return list(filter(None, [_symbols(whole)]))
+    text = _DATED.sub(" ", _UNTICKED.sub(" not ", _CHEERS.sub(" ", whole))).strip()
     if _BRACKETS.fullmatch(text):
         text = text[1:-1]
-    text = _BRACKETS.sub(lambda remark: _kept(remark[1]), text)
-    statuses: list[str] = []
-    for clause in _CLAUSE.split(_THEN.split(text)[-1]):
-        if statuses and _is_doubt(clause):
-            statuses[-1] = _normal(f"{statuses[-1]} {clause}")
-        else:
-            statuses += _listed(clause)
-    undone = [index for index, status in enumerate(statuses) if _UNDONE.match(status)]
-    return list(dict.fromkeys(statuses[max(undone, default=0) :])) or _symbols(text)
+    remarks = _BRACKETS.findall(text) + _SHORTCODE.findall(text)
+    *past, now = _ARROW.split(_SHORTCODE.sub(" ", _BRACKETS.sub(" ", text)))
+    # Before an arrow, one word is the earlier status. More may be a condition.
+    remarks += [step for step in past if len(words(step)) > 1]
+    *conditions, now = _THEN.split(now)
+    now, _colon, explanation = _LABEL.sub("", now).partition(": ")
+    said = [" ".join(words(remark)) for remark in [*conditions, explanation, *remarks]]
+    signs = _symbols(_CLAUSE.sub(" ", _ARROW.sub(" ", text)))
+    parts = [
+        *(" ".join(words(clause)) for clause in _CLAUSE.split(now)),
+        *(f"({remark})" for remark in [*said, signs] if remark),
+        QUESTIONED if _QUESTION.search(text) else "",
+    ]
+    return list(dict.fromkeys(filter(None, parts)))
 
 
 def has_status(statuses: Sequence[str], wanted: Sequence[str]) -> bool:
     """Whether a row's statuses hold one of a rule's, which are given as they were typed."""
+    return next(_matches(statuses, wanted), None) is not None
+
+
+def may_have_status(statuses: Sequence[str], wanted: Sequence[str], known: Sequence[str]) -> bool:
+    """As `has_status`, but words may follow, as in "won verbally", unless the whole is known."""
+    own = _spellings(known)
+    starts = [
+        " ".join(said[:count])
+        for said in (status.split() for status in statuses if _spelling(status) not in own)
+        for count in range(1, len(said))
+    ]
+    return has_status([*statuses, *starts], wanted)
+
+
+def is_plain(statuses: Sequence[str], wanted: Sequence[str], known: Sequence[str]) -> bool:
+    """Whether a wanted status holds, beside nothing but harmless remarks and known statuses."""
+    harmless = _spellings([*known, *_HARMLESS]) - _spellings(_STOPPED)
+    return any(
+        all(_spelling(one) in match or _spelling(one.strip("()")) in harmless for one in statuses)
+        for match in _matches(statuses, wanted)
+    )
+
+
+def _matches(statuses: Sequence[str], wanted: Sequence[str]) -> Iterator[frozenset[str]]:
     held = set(map(_spelling, statuses))
-    return any(choice and choice <= held for choice in map(_required, wanted))
+    return (choice for choice in map(_required, wanted) if choice and choice <= held)
+
+
+def _spellings(typed: Sequence[str]) -> set[str]:
+    return {spelling for status in typed for spelling in _required(status)}
 
 
 @lru_cache(maxsize=1024)
@@ -71,38 +108,11 @@ def _required(typed: str) -> frozenset[str]:
     return frozenset(map(_spelling, read_statuses(typed)))
 
 
-def _listed(clause: str) -> list[str]:
-    """In "not reviewed/quoted", the "not" holds for both."""
-    head, *remark = re.split(r":\s", re.sub(r"(?i)^\s*(?:status|closed):", "", clause), maxsplit=1)
-    statuses: list[str] = []
-    for status in filter(None, map(_normal, _AND.split(head + _kept("".join(remark))))):
-        negation = statuses and _NEGATION.match(statuses[-1])
-        statuses.append(negation[0] + status if negation else status)
-    return statuses
-
-
-def _kept(remark: str) -> str:
-    """A remark is dropped, unless it casts doubt: then it becomes part of the status."""
-    return f" {_normal(remark)} " if _is_doubt(remark) or _UNDONE.match(_normal(remark)) else " "
-
-
-def _is_doubt(remark: str) -> bool:
-    said = words(remark)
-    if _CONDITION.match(" ".join(said)) or re.fullmatch(r"\s*\d\d? ?%\s*", remark):
-        return True
-    telling = [word for word in said if not _FILLER.fullmatch(word)]
-    return all(map(_DOUBT.fullmatch, telling)) and bool(telling or _QUESTION.search(remark))
-
-
-def _normal(status: str) -> str:
-    return " ".join(words(status)) + ("?" if _QUESTION.search(status) else "")
-
-
-def _symbols(text: str) -> list[str]:
-    """A board may use a lone ✅ as a status."""
-    symbols = "".join(filter(lambda sign: sign >= "\u2300" and sign != "\ufe0f", text))
-    return [symbols] if symbols and not words(text) else []
+def _symbols(text: str) -> str:
+    """Emoji and other signs, each of which may take a status back."""
+    signs = "".join(sign for sign in text if unicodedata.category(sign)[0] == "S" or sign in "*…")
+    return signs + ("…" if "..." in text else "")
 
 
 def _spelling(status: str) -> str:
-    return (loosely(status) or status) + ("?" if status.endswith("?") else "")
+    return ("(" if status.startswith("(") else "") + (loosely(status) or status)

@@ -1,11 +1,14 @@
 """One occasion gives one proposal."""
 
+import json
+
 import pytest
 
 from agents_app.desk.decisions import decide
+from agents_app.desk.kinds import kind_of
 from agents_app.handoffs.occasions import look_at_board, look_at_boards
 from agents_app.jobs.crew import refresh_crew
-from agents_app.models import Decision, Handoff, Job, Notice
+from agents_app.models import BoardMemory, Decision, Handoff, Job, Notice
 from agents_app.text import Refusal
 from agents_app.tools.registry import Caller, call_tool
 from tests.steps import finish, order, start
@@ -190,3 +193,159 @@ def test_the_jobs_page_links_to_its_proposal_after_it_is_decided(anna, owner):
     decision = Decision.objects.get()
     link = f'<a href="{decision.get_absolute_url()}">Put on your desk: {decision.title}</a>'
     assert link in owner.get(run.job.get_absolute_url()).text
+
+
+def doubts():
+    return [one.handoff.cell for one in Decision.objects.open() if one.handoff.unsure]
+
+
+def change_rule(workspace, **changes):
+    file = workspace / "handoffs.json"
+    rules = json.loads(file.read_text())["rules"]
+    file.write_text(json.dumps({"rules": [rules[0] | changes, rules[1]]}))
+
+
+@pytest.mark.parametrize("cell", ["won (awaiting signature)", "won, contract cancelled"])
+def test_a_status_with_a_remark_gives_a_card_that_is_unsure(board, owner, cell):
+    board(Acme="open", Beta="open")
+    board(Acme=cell, Beta="won")
+    said = f"Fleet is unsure whether the status holds, because the cell says “{cell}”."
+    assert owner.get("/").text.count(said) == 2
+    texts = [kind_of(one).describe(one) for one in Decision.objects.open()]
+    assert [said in text for text in texts] == [True, True, False, False]
+
+
+def test_a_waiting_card_follows_the_cell(board):
+    board(Acme="open")
+    for cell, unsure in [("won (verbally)", 2), ("won", 0), ("won, contract cancelled", 2)]:
+        board(Acme=cell)
+        assert (len(proposed()), doubts()) == (2, [cell] * unsure)
+    assert not Notice.objects.exists()
+
+
+def test_a_no_to_an_unsure_status_is_no_no_to_the_plain_one(board):
+    board(Acme="open")
+    board(Acme="won (awaiting signature)")
+    decide(Handoff.objects.get(rule=13).pk, "yes", channel="cockpit")
+    Handoff.objects.filter(rule=13).update(state="delivered")
+    decline_all()
+    board(Acme="won (awaiting signature)", Beta="open")
+    assert proposed() == []
+
+    board(Acme="won")
+    assert (proposed(), doubts()) == ([(14, "Acme")], [])
+    decline_all()
+    board(Acme="won, invoiced")
+    board(Acme="won")
+    assert proposed() == []
+
+
+@pytest.mark.parametrize("correction", [{"Acme": "deciding"}, {"Acme": "~~won~~"}, {}])
+def test_a_corrected_status_withdraws_what_waits(board, correction):
+    board(Acme="open", Beta="open")
+    board(Acme="won", Beta="won")
+    board(**correction, Beta="won")
+    assert proposed() == [(13, "Beta"), (14, "Beta")]
+    assert "Anna hands over to Bea: Acme" in Notice.objects.get().text
+    withdrawn = Handoff.objects.get(case="Acme", rule=13)
+    assert not decide(withdrawn.pk, "yes", channel="card").counted
+
+    board(Acme="won", Beta="won")
+    assert proposed()[2:] == [(13, "Acme"), (14, "Acme")]
+
+
+def test_a_board_that_is_away_withdraws_nothing(anna, board):
+    board(Acme="open")
+    board(Acme="won")
+    (anna.path / "board.md").unlink()
+    look_at_boards(refresh_crew())
+    assert len(proposed()) == 2
+
+
+def test_what_an_agent_proposed_without_the_status_stays(anna, board):
+    board(Acme="open")
+    propose(Caller(anna), rule=13)
+    board(Acme="deciding")
+    assert proposed() == [(13, "Acme")]
+
+
+@pytest.mark.parametrize(
+    ("change", "renewed"),
+    [
+        ({"anonymised": True}, True),
+        ({"task": "Call them"}, True),
+        ({"to": "martin"}, True),
+        ({"from": "martin"}, False),
+        ({"statuses": ["signed"]}, False),
+        ({"number": 15}, False),
+    ],
+)
+def test_a_changed_rule_withdraws_what_waits(board, workspace, change, renewed):
+    board(Acme="open")
+    board(Acme="won")
+    first = Handoff.objects.get(rule=13)
+    change_rule(workspace, **change)
+    look_at_boards(refresh_crew())
+
+    assert Decision.objects.get(pk=first.pk).state == "withdrawn"
+    assert proposed() == [(14, "Acme")] + [(13, "Acme")] * renewed
+    assert Notice.objects.exists() != renewed
+
+
+def test_a_yes_counts_only_under_the_rule_that_the_card_shows(board, workspace):
+    board(Acme="open")
+    board(Acme="won")
+    change_rule(workspace, anonymised=True)
+    with pytest.raises(Refusal, match="rule has changed"):
+        decide(Handoff.objects.get(rule=13).pk, "yes", channel="cockpit")
+    assert not Job.objects.exists()
+
+
+@pytest.mark.parametrize("spelling", ["Brueckner", "Bruckner GmbH", "Brükner", "Brückner Bau"])
+def test_a_respelled_row_is_the_same_case(anna, board, spelling):
+    (anna.path / "cases/brueckner").mkdir(parents=True)
+    (anna.path / "cases/brueckner/case.md").write_text("---\ncustomer: Brückner Bau AG\n---\n")
+    board(Brückner="open")
+    board(Brückner="won")
+    decide(Handoff.objects.get(rule=13).pk, "no", channel="cockpit")
+    waiting = list(Decision.objects.open())
+
+    board(**{spelling: "won"})
+    assert list(Decision.objects.open()) == waiting
+    board(**{spelling: "deciding"})
+    assert proposed() == []
+
+
+def test_a_job_that_respells_a_row_cannot_propose_it_again(anna, board):
+    board(Brückner="open")
+    board(Brückner="won")
+    run = start(order("Anna, tidy up"))
+    decline_all()
+    board(Brueckner="won")
+    with pytest.raises(Refusal, match="declined"):
+        propose(Caller(anna, run), rule=13, case="Brueckner")
+
+
+@pytest.mark.parametrize("stays", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Acme", "Acme phase 2"),
+        ("Acme", "Acme rollout"),
+        ("Acme lot A", "Acme lot B"),
+        ("Phase 1.1", "Phase 11"),
+        ("C++ training", "C# training"),
+    ],
+)
+def test_a_new_row_with_a_like_name_fires(board, old, new, stays):
+    board(**{old: "won"})
+    board(**({old: "won"} if stays else {}), **{new: "won"})
+    assert proposed() == [(13, new), (14, new)]
+
+
+def test_what_an_earlier_release_remembered_fires_nothing_anew(board):
+    board(Acme="open")
+    statuses = {"c training": ["won"], "acme": ["won"]}
+    BoardMemory.objects.filter(agent__name="Anna").update(statuses=statuses, present=list(statuses))
+    board(**{"C++ training": "won", "Acme": "won, invoiced"})
+    assert proposed() == []

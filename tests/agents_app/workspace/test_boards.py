@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from agents_app.workspace.boards import case_key, has_status, parse_board, read_board
+from agents_app.workspace.boards import case_key, parse_board, read_board
+from agents_app.workspace.statuses import has_status, is_plain, may_have_status
 
 HEAD = "| Case | Status | Next step | Due |\n|---|---|---|---|\n"
 ROW = "| Acme | won | Call | 2026-05-03 |\n"
@@ -16,33 +17,55 @@ def row(case="Acme", status="won", due=""):
     return found
 
 
+def verdict(cell):
+    wanted = ["Won", "gewonnen", "closed won", "qualified"]
+    known = [*wanted, "needs solution", "postponed", "won back"]
+    statuses = row(status=cell).statuses
+    if is_plain(statuses, wanted, known):
+        return "plain"
+    return "unsure" if may_have_status(statuses, wanted, known) else "no"
+
+
 @pytest.mark.parametrize(
     "cell",
     [
         *("**Won** 🎉", "won (signed 3 May)", "Gewonnen!", "`won`", "✅ WON.", "won :tada:"),
         *("quoted → won", "quoted -> won", "~~quoted~~ won", "won - signed", "Closed - Won"),
-        *("won on 2026-05-03", "gewonnen am 3.5.", "won 03/05/2026", "won: PO is in", "[x] won"),
-        *("quoted<br>won", "won (no discount)", "won, not invoiced", "[won](a.md)", "w\u200bon"),
+        *("won on 2026-05-03", "gewonnen am 3.5.", "won 03/05/2026", "[x] won", "✔️ won 👍🏽"),
+        *("[won](a.md)", "w\u200bon", "needs solution → won", "needs solution<br>won"),
         *("<b>won</b>", "won <!-- at last -->", "lost → won", "Status: won", "won\xa0", "[won]"),
     ],
 )
-def test_a_status_is_recognised(cell):
-    assert has_status(row(status=cell).statuses, ["Won", "gewonnen", "closed won"])
+def test_a_plain_status_is_recognised(cell):
+    assert verdict(cell) == "plain"
 
 
 @pytest.mark.parametrize(
     "cell",
     [
-        *("not won", "nicht gewonnen", "almost won", "won?", "~~won~~", "won't", "won\u2019t", ""),
-        *("unqualified", "won → lost", "won, then lost", "won/lost", "won (?)", "won (not yet)"),
-        *("won (not signed yet)", "won, probably", "won - pending signature", "won (80%)"),
-        *("won (if they sign)", "not qualified/won", "goal: won", "lost (won by a rival)"),
-        *("<s>won</s>", "~won~", "[ ] won", "❌ won", "won ❓", "won or lost", "**not** won"),
-        *("<!-- won -->", "won: no", "won (cancelled)", "quoted (then won)", "not-won", "won ?"),
+        *("won (awaiting signature)", "won, contract cancelled", "won (mündlich)", "won verbally"),
+        *("won?", "won ?", "won (?)", "won ❓", "won 🤞", "❌ won", "won :x:", "won*", "won..."),
+        *("won/lost", "won or lost", "won, postponed", "won (not yet)", "won (80%)", "won: no"),
+        *("won (no discount)", "won - pending signature", "won (if they sign)", "won, signed?"),
+        *("not qualified/won", "maybe, then won", "if they sign → won", "won (until 3 May)"),
+        *("won (signed, then revoked)", "won (signed (not))", "won (签字中)"),
+    ],
+)
+def test_any_other_remark_makes_it_unsure(cell):
+    assert verdict(cell) == "unsure"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("not won", "nicht gewonnen", "almost won", "~~won~~", "won't", "won\u2019t", ""),
+        *("unqualified", "won → lost", "won, then lost", "goal: won", "lost (won by a rival)"),
+        *("<s>won</s>", "~won~", "[ ] won", "**not** won", "<!-- won -->", "quoted (then won)"),
+        *("not-won", "won back", "quoted (won)"),
     ],
 )
 def test_a_status_that_does_not_hold_is_not_recognised(cell):
-    assert not has_status(row(status=cell).statuses, ["won", "gewonnen", "qualified"])
+    assert verdict(cell) == "no"
 
 
 @pytest.mark.parametrize(

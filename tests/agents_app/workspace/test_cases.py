@@ -71,3 +71,11 @@ def test_aliases_are_not_expanded(anna):
     levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 9)}]" for n in range(30)]
     open_case(anna, "acme", "\n".join(["l0: &l0 Acme", *levels, "names: &self [*l30, *self]"]))
     assert find_case(anna, "Acme").names == ["Acme"]
+
+
+def test_a_sign_tells_two_cases_apart(anna):
+    open_case(anna, "c-training", title="C++ training")
+    assert find_case(anna, "C# training") is None
+    open_case(anna, "c-sharp-training", title="C# training")
+    assert find_case(anna, "C# training").slug == "c-sharp-training"
+    assert find_case(anna, "C++ training").slug == "c-training"
