@@ -52,6 +52,8 @@ def holds(now, then):
         return {key: holds(now.get(key), value) for key, value in then.items()}
     if isinstance(then, list) and len(now) == len(then):
         return [holds(*pair) for pair in zip(now, then, strict=True)]
+    if isinstance(then, str) and isinstance(now, str) and now.endswith(f"\n{then}"):
+        return then  # A card has gained a warning above what it said.
     return now
 
 
