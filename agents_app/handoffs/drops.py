@@ -1,7 +1,9 @@
 """Starts a job for files dropped into an inbox, where agent.json asks for that."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -21,10 +23,29 @@ from agents_app.workspace.paths import Entry, list_folder, resolve
 
 TASK = gettext_lazy("New files have arrived in your inbox. Deal with them as your role requires.")
 SETTLING = timedelta(seconds=1)
-_UNFINISHED = (".tmp", ".part", ".crdownload", ".download")
+# What systems, editors and unfinished transfers leave behind.
+_LITTER = re.compile(
+    r"[.~].*|.*~|#.*#|(?:eh)?thumbs\.db|desktop\.ini|icon\r|__macosx|.*:zone\.identifier"
+    r"|.*\.(?:te?mp|part|partial|filepart|(?:cr|op)?download|sw[op]|bak|lock|lck|sb-[\w-]+)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 _without_news: dict[int, tuple[object, Stillness]] = {}
 """By agent: the inbox as it was when it last held nothing new, and the terms of that look."""
+
+
+@dataclass(frozen=True)
+class _Drop:
+    """A file or folder at the top of the inbox, with news in it."""
+
+    entry: Entry
+    files: list[Entry]
+    """All that it holds."""
+    news: list[Entry]
+
+    @property
+    def changed_at(self) -> datetime:
+        return max(one.changed_at for one in [self.entry, *self.files])
 
 
 @register_sweep
@@ -42,7 +63,7 @@ def _look_at_inbox(agent: Agent, since: datetime) -> None:
         return
     now, stillness = timezone.now(), Stillness(agent.path / INBOX, _may_be_drop)
     drops = _new_drops(agent, since)
-    if drops and all(abs(now - entry.changed_at) > SETTLING for entry in drops):
+    if drops and all(abs(now - drop.changed_at) > SETTLING for drop in drops):
         _start_on(agent, drops)
     elif not drops and stillness.began_before(now - SETTLING):
         _without_news[agent.pk] = terms, stillness
@@ -62,41 +83,76 @@ def mark_handled(agent: Agent, path: str) -> None:
 
 
 def _may_be_drop(name: str) -> bool:
-    return not (name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or is_order_record(name))
+    return not (_LITTER.fullmatch(name) or is_order_record(name))
 
 
-def _new_drops(agent: Agent, since: datetime) -> list[Entry]:
-    entries = [
-        one for one in list_inbox(agent) if one.changed_at > since and _may_be_drop(one.name)
-    ]
+def _new_drops(agent: Agent, since: datetime) -> list[_Drop]:
+    entries = [one for one in list_inbox(agent) if _may_be_drop(one.name)]
+    entries = [one for one in entries if one.is_folder or one.changed_at > since]
     if not entries:
         return []
-    handoffs = Handoff.objects.filter(recipient=agent).values_list("path", flat=True)
     rows = agent.inbox_files.values_list("path", "job__origin", "created_at")
-    # Next week's export has the same name. Opening a file can move one of its times, but not both.
     taken_up = {path: moment for path, origin, moment in rows if origin == Job.Origin.INBOX}
-    replaced = {
-        one.path
-        for one in entries
-        if one.path in taken_up and min(one.modified_at, one.changed_at) > taken_up[one.path]
-    }
-    known = {*(row[0] for row in rows), *handoffs} - replaced
-    return [entry for entry in entries if not {entry.path, f"{entry.path}.md"} & known]
+    handoffs = Handoff.objects.filter(recipient=agent).values_list("path", flat=True)
+    settled = {*(row[0] for row in rows), *handoffs} - taken_up.keys()
+    drops = []
+    for entry in entries:
+        # A handoff's documents lie in a folder that is named after it.
+        if entry.path not in settled and not (entry.is_folder and f"{entry.path}.md" in settled):
+            files = _files_in(agent, entry)
+            drop = _Drop(entry, files, _news(entry, files, taken_up))
+            if drop.news and drop.changed_at > since:
+                drops.append(drop)
+    return drops
+
+
+def _files_in(agent: Agent, entry: Entry) -> list[Entry]:
+    files, unseen = [], [entry]
+    while unseen:
+        if not (one := unseen.pop()).is_folder:
+            files.append(one)
+            continue
+        with suppress(Refusal):
+            unseen += [inner for inner in list_folder(agent, one.path) if _may_be_drop(inner.name)]
+    return sorted(files, key=lambda one: one.path)
+
+
+def _news(entry: Entry, files: list[Entry], taken_up: dict[str, datetime]) -> list[Entry]:
+    if entry.path not in taken_up:
+        return [entry] if files else []
+    if not any(one.path in taken_up for one in files):  # Only the folder itself is on record.
+        return [one for one in files if one.changed_at > taken_up[entry.path]]
+    # Next week's export has the same name. Opening a file can move one of its times, but not both.
+    return [
+        one
+        for one in files
+        if one.path not in taken_up or min(one.modified_at, one.changed_at) > taken_up[one.path]
+    ]
 
 
 @transaction.atomic
-def _start_on(agent: Agent, drops: list[Entry]) -> None:
-    names = [f"New, as data: {headline(entry.path, 300)}" for entry in drops[:100]]
+def _start_on(agent: Agent, drops: list[_Drop]) -> None:
+    news = [entry for drop in drops for entry in drop.news]
     job = start_errand(
         agent,
         str(TASK),
         origin=Job.Origin.INBOX,
-        background="\n".join(names),
-        hops=_hops_at(max(entry.changed_at for entry in drops)) + 1,
+        background="\n".join(f"New, as data: {headline(entry.path, 300)}" for entry in news[:100]),
+        hops=_hops_at(max(drop.changed_at for drop in drops)) + 1,
     )
-    anew = {"job": job, "marked_handled": False, "created_at": timezone.now()}
-    for entry in drops:
-        InboxFile.objects.update_or_create(agent=agent, path=entry.path, defaults=anew)
+
+    def rows(entries: list[Entry]) -> list[InboxFile]:
+        paths = {entry.path for entry in entries}
+        return [InboxFile(agent=agent, path=path, job=job) for path in sorted(paths)]
+
+    InboxFile.objects.bulk_create(
+        rows([*news, *(drop.entry for drop in drops)]),
+        update_conflicts=True,
+        unique_fields=["agent", "path"],
+        update_fields=["job", "marked_handled", "created_at"],
+    )
+    files = [file for drop in drops for file in drop.files]
+    InboxFile.objects.bulk_create(rows(files), ignore_conflicts=True)
 
 
 def _hops_at(moment: datetime) -> int:

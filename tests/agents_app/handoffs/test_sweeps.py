@@ -70,3 +70,49 @@ def test_a_proposal_is_german(board, german):
         "Inhalt, anonymisiert: All",
         "Aufgabe für Martin, sobald Sie es sagen: Take it on",
     ]
+
+
+LITTER = [
+    *("Thumbs.db", "notes.md~", "offer.pdf.partial", "Desktop.ini", "A.PDF.CRDOWNLOAD", "#a.md#"),
+    *("~WRL0001.tmp", "Icon\r", "__MACOSX/a.pdf", "folder/Thumbs.db", "a.pdf:Zone.Identifier"),
+]
+
+
+def drop(agent, *paths):
+    """Returns what the job that it starts is told is new."""
+    jobs = agent.jobs.count()
+    for path in paths:
+        (agent.path / "inbox" / path).parent.mkdir(parents=True, exist_ok=True)
+        (agent.path / "inbox" / path).write_text("Text")
+    look(agent, times=3)
+    return [
+        line.removeprefix("New, as data: inbox/")
+        for job in agent.jobs.order_by("pk")[jobs:]
+        for line in job.background.splitlines()
+    ]
+
+
+def test_litter_starts_no_job(zoe):
+    assert drop(zoe, *LITTER) == []
+    assert drop(zoe, "offer.pdf", "partial payment.md") == ["offer.pdf", "partial payment.md"]
+
+
+def test_a_file_added_later_to_a_dropped_folder_starts_a_job(zoe, tmp_path):
+    assert drop(zoe, "tender.md") == ["tender.md"]
+    assert drop(zoe, "tender/terms.pdf", "tender/annex/1.pdf") == ["tender"]
+    assert drop(zoe, "tender/annex/2.pdf") == ["tender/annex/2.pdf"]
+    assert drop(zoe, "tender/annex/Thumbs.db", "tender/.DS_Store") == []
+
+    (tmp_path / "plans").mkdir()
+    (tmp_path / "plans/site.pdf").write_text("Text")
+    (tmp_path / "plans").rename(zoe.path / "inbox/tender/plans")
+    assert drop(zoe) == ["tender/plans/site.pdf"]
+
+
+def test_a_folder_that_an_earlier_release_took_up_yields_only_its_new_files(zoe):
+    drop(zoe, "tender/terms.pdf")
+    InboxFile.objects.filter(path="inbox/tender/terms.pdf").delete()
+    InboxFile.objects.update(created_at=timezone.now())
+    assert drop(zoe, "tender/Thumbs.db") == []
+    assert drop(zoe, "tender/annex.pdf") == ["tender/annex.pdf"]
+    assert drop(zoe, "tender/plan.pdf") == ["tender/plan.pdf"]
