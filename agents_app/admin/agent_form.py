@@ -1,5 +1,6 @@
 """Edits an agent by writing its files. Keys that the form does not show are kept."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from agents_app.workspace.manifest import (
     read_manifest,
     tool_fault,
 )
+from agents_app.workspace.naming import free_name
 
 INSTRUCTIONS = "CLAUDE.md"
 BOARD = Manifest.model_fields["board"].default
@@ -209,6 +211,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         name = slugify(self.cleaned_data["name"], allow_unicode=True)
         if not name:
             raise Refusal(_("The name needs at least one letter or digit."))
+        if Agent.objects.filter(folder=name, retired=True).exists():  # Its successor.
+            name = slugify(free_name(name, os.listdir(settings.FLEET_WORKSPACE)), True)
         if name == "library" or (settings.FLEET_WORKSPACE / name).exists():
             raise Refusal(_("The folder {name}/ is taken. Choose another name.").format(name=name))
         return Path(settings.FLEET_WORKSPACE, name)

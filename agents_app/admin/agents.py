@@ -1,5 +1,6 @@
 """The admin's pages for agents and the house rules."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,11 +8,12 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
 
 from agents_app.admin.agent_form import AgentForm
 from agents_app.admin.handoff_rules import rule_urls
@@ -19,6 +21,7 @@ from agents_app.admin.house_rules_form import HouseRulesForm
 from agents_app.admin.records import PlainAdmin
 from agents_app.cockpit.tags import avatar
 from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.retirement import bring_back_agent, retire_agent
 from agents_app.models import Agent
 from agents_app.text import Refusal
 from agents_app.workspace.history import commit_owners_edit
@@ -28,6 +31,8 @@ from agents_app.workspace.history import commit_owners_edit
 class AgentAdmin(PlainAdmin):
     form = AgentForm
     list_display = ["who", "duty", "place", "trouble", "page"]
+    change_form_template = "admin/agent.html"
+    change_list_template = "admin/agents.html"
     search_fields = ["name", "role", "folder"]
     view_on_site = False
 
@@ -63,11 +68,19 @@ class AgentAdmin(PlainAdmin):
             return redirect("admin:agents_app_agent_changelist")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": _("Agents")})
+        refresh_crew()
+        former = Agent.objects.filter(present=False).order_by("-retired", "name", "pk")
+        return super().changelist_view(request, {"title": _("Agents"), "former": former})
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.house_rules)
-        return [path("house-rules/", view, name="house_rules"), *rule_urls(), *super().get_urls()]
+        guarded = self.admin_site.admin_view
+        return [
+            path("house-rules/", guarded(self.house_rules), name="house_rules"),
+            path("<int:pk>/retire/", guarded(_retire), name="retire_agent"),
+            path("<int:pk>/bring-back/", guarded(_bring_back), name="bring_back_agent"),
+            *rule_urls(),
+            *super().get_urls(),
+        ]
 
     def house_rules(self, request: HttpRequest) -> HttpResponse:
         try:
@@ -101,6 +114,28 @@ class AgentAdmin(PlainAdmin):
     @admin.display(description=gettext_lazy("page"))
     def page(self, agent: Agent) -> str:
         return format_html('<a href="{}">{}</a>', agent.get_absolute_url(), _("Open page"))
+
+
+@require_POST
+def _retire(request: HttpRequest, pk: int) -> HttpResponse:
+    return _change_crew(request, retire_agent, pk, _("{agent} is retired."))
+
+
+@require_POST
+def _bring_back(request: HttpRequest, pk: int) -> HttpResponse:
+    return _change_crew(request, bring_back_agent, pk, _("{agent} is back in the crew."))
+
+
+def _change_crew(
+    request: HttpRequest, change: Callable[[Agent], None], pk: int, success: str
+) -> HttpResponse:
+    agent = get_object_or_404(Agent, pk=pk)
+    try:
+        change(agent)
+        messages.success(request, success.format(agent=agent))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("admin:agents_app_agent_changelist")
 
 
 def _commit_edit(name: str) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -47,8 +47,14 @@ class FileChange:
 class StarterChanges:
     """The difference between two starters, carried over to the workspace as it is now."""
 
-    def __init__(self, base: Files, new: Files, crew: Sequence[Agent]) -> None:
-        self._base, self._new, self._crew = base, new, crew
+    def __init__(self, base: Files, new: Files) -> None:
+        self._base, self._new = base, new
+        self._crew = crew = list(Agent.objects.on_disk())
+        self._firsts = {
+            [*agent.former_folders, agent.folder][0]: agent
+            for agent in Agent.objects.order_by("-pk")
+        }
+        """By a folder's name, the first agent that ever had it."""
         self._names = {name.casefold() for agent in crew for name in [agent.name, *agent.aliases]}
         self._agents = {path.split("/")[0] for path in base | new if _is_manifest(path)}
         self._folders = {
@@ -91,10 +97,12 @@ class StarterChanges:
         return None if is_taken else name
 
     def _find_agent(self, name: str) -> str | None:
-        if any(agent.folder == name for agent in self._crew):
-            return name
+        """Go by its identity. Older releases knew none, so failing that, go by its brief."""
+        if self._firsts.get(name) in self._crew:
+            return self._firsts[name].folder
         brief = self._base.get(f"{name}/{BRIEF}", b"")
-        others = [agent for agent in self._crew if agent.folder not in self._agents]
+        starters = [self._firsts.get(name) for name in self._agents]
+        others = [agent for agent in self._crew if agent not in starters]
         likeness = {agent.folder: _likeness(brief, agent.path / BRIEF) for agent in others}
         alike = [folder for folder in likeness if likeness[folder] >= MIN_LIKENESS]
         return max(alike, key=likeness.__getitem__, default=None)

@@ -49,7 +49,7 @@ def review_starter(crew: Sequence[Agent]) -> list[str]:
         is_declined = StarterUpdate.objects.filter(release=release, decision__answer=NO).exists()
         if base is None or is_declined or not crew:
             base = new
-        update = StarterChanges(base, new, crew)
+        update = StarterChanges(base, new)
         changes = update.changes()
     except (BrokenFile, GitError) as fault:
         logger.warning("Changes to the starter's files cannot be offered: %s", fault)
@@ -135,6 +135,6 @@ def _apply(update: StarterUpdate) -> None:
             if name.split("/")[0] not in update.passed_over
         }
         replace_file(workspace / RECORD, format_record(base))
-    paths = [RECORD, *(change.path for change in changes if change.verb != "kept")]
-    for path in paths:
-        transaction.on_commit(partial(commit_owners_edit, path, f"Take Fleet's changes to {path}"))
+    written = [change.path for change in changes if change.verb != "kept"]
+    message = "Take a newer Fleet's changes to the crew"
+    transaction.on_commit(partial(commit_owners_edit, RECORD, message, also=written))

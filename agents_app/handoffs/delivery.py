@@ -75,7 +75,7 @@ def _write_files(handoff: Handoff) -> list[str]:
     """The handoff itself comes last, so that whoever sees it finds its documents."""
     recipient, folder = handoff.recipient, PurePosixPath(handoff.path).with_suffix("")
     if not recipient.present:
-        raise Refusal(_("the folder {folder}/ is gone.").format(folder=recipient.folder))
+        raise Refusal(recipient.absence)
     paths = []
     for document in handoff.documents:
         paths.append(str(folder / document["name"]))

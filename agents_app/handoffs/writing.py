@@ -28,11 +28,7 @@ def start_writing(handoff: Handoff, note: str = "") -> None:
     """Call this in the transaction of the owner's act."""
     for agent in (handoff.source, handoff.recipient):
         if not agent.present:
-            raise Refusal(
-                _("{agent}'s folder is gone. Put it back, or do without this handoff.").format(
-                    agent=agent
-                )
-            )
+            raise Refusal(agent.absence)
     task = _("Write the handoff to {recipient}. It must carry: {carries}").format(
         recipient=handoff.recipient, carries=handoff.carries
     )

@@ -15,7 +15,6 @@ from django.utils.translation import gettext as _
 from agents_app import locks
 from agents_app.brakes.limits import Limits
 from agents_app.desk.notices import post_notice
-from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.events import remark
 from agents_app.models import Agent, Bulk, Change, Event, Run, RunSnapshot
 from agents_app.text import Refusal, headline, storable
@@ -61,15 +60,14 @@ def commit_owners_edits(run: Run) -> None:
     """What is there before a run is the owner's doing, unless a colleague is at work there."""
     busy = [one for other in Run.objects.open().exclude(pk=run.pk) for one in folders_of(other)]
     leaving = [f"{run.agent.folder}/{INBOX}", *_for_git(busy)]
+    former = run.agent.former_folders
+    vacated = [name for name in former if not os.path.lexists(run.agent.path.with_name(name))]
     for folder in dict.fromkeys([run.agent.folder, *_for_git(folders_of(run))]):
-        commit_owners_edit(folder, f"Edits in {folder}/ outside a job", leaving)
+        commit_owners_edit(folder, f"Edits in {folder}/ outside a job", leaving, also=vacated)
 
 
 def record_after(run: Run) -> list[Change]:
     """Compare and commit. The caller saves the changes and the run, and deletes its snapshot."""
-    if not run.agent.path.is_dir():  # It may have been renamed.
-        refresh_crew()
-    run.agent.refresh_from_db()
     stored = RunSnapshot.objects.filter(run=run).first()
     changes = _find_changes(run, snapshots.load_snapshots(stored.content)) if stored else []
     calls = run.job.events.filter(kind__in=Event.AGENTS_OWN, created_at__gte=run.started_at)

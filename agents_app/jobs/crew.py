@@ -16,11 +16,15 @@ from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS, parse_rules
 from agents_app.brakes.site import Site, this_site
 from agents_app.brakes.terminal import LAUNCHER, write_brakes, write_server_entry
+from agents_app.crew.identity import identify_folders
+from agents_app.crew.moves import follow_moves
 from agents_app.jobs.names import fold
 from agents_app.models import Agent
+from agents_app.models.agents import CREW_ORDER
 from agents_app.text import storable
 from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.manifest import (
+    ID_FILE,
     MANIFEST,
     Manifest,
     agent_folders,
@@ -29,32 +33,41 @@ from agents_app.workspace.manifest import (
 )
 from agents_app.workspace.rules import Rule
 
-WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER]
+WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER, ID_FILE]
 
 
 def refresh_crew() -> list[Agent]:
     """The crew as it is on disk now. While nothing changes, this costs a few `stat` calls."""
     site = this_site()
-    fingerprints = _fingerprints(site)
-    crew = list(Agent.objects.crew())
-    if fingerprints == {agent.folder: agent.fingerprint for agent in crew}:
-        return crew
+    known = list(Agent.objects.on_disk().order_by(*CREW_ORDER))
+    states = {one.folder: one.fingerprint for one in known if one.present != one.retired}
+    if states == _fingerprints(site, agent_folders(site.workspace)):
+        return [agent for agent in known if agent.present]
 
     with transaction.atomic():
-        Agent.objects.exclude(folder__in=fingerprints).update(present=False)
-        for folder in fingerprints:
-            Agent.objects.get_or_create(folder=folder, defaults={"name": folder.capitalize()})
+        agents, moves = identify_folders()
+        gone = Agent.objects.exclude(pk__in=[agent.pk for agent in agents])
+        gone.update(present=False, fingerprint="")
+        fingerprints = _fingerprints(site, sorted(agent.folder for agent in agents))
         names: dict[str, Agent] = {}
-        for agent in Agent.objects.filter(folder__in=fingerprints).order_by("pk"):
+        for agent in agents:
             if agent.fingerprint != fingerprints[agent.folder]:
                 agent.rejection = ""
             _read_folder(agent, site)
-            _claim_names(agent, names)
-            agent.present = True
+            agent.present = not agent.retired
+            if agent.present:
+                _claim_names(agent, names)
             agent.fingerprint = fingerprints[agent.folder]
             agent.save()
+        follow_moves(moves, site)
         doorbell.refresh_pages()
     return list(Agent.objects.crew())
+
+
+def locate_agent(agent: Agent) -> None:
+    """Reload an agent's row, since its folder may have been renamed or removed."""
+    refresh_crew()
+    agent.refresh_from_db()
 
 
 def note_rejection(agent: Agent, problem: str) -> None:
@@ -63,9 +76,8 @@ def note_rejection(agent: Agent, problem: str) -> None:
     doorbell.refresh_pages()
 
 
-def _fingerprints(site: Site) -> dict[str, str]:
+def _fingerprints(site: Site, folders: list[str]) -> dict[str, str]:
     """Each agent's brakes depend on its own files, on who else there is, and on the machine."""
-    folders = agent_folders(site.workspace)
     places = [site.home, site.workspace, site.binary, sys.executable, site.sandbox_fault]
     marks = [file_mark(path) for path in (compiler.__file__, site.claude_config / "settings.json")]
     shared = repr([places, marks, folders, settings.LANGUAGE_CODE])

@@ -19,7 +19,7 @@ from agents_app.desk.notifiers import notifiers
 from agents_app.jobs.asking import unanswered
 from agents_app.jobs.budget_alerts import review_job
 from agents_app.jobs.changes import record_after
-from agents_app.jobs.crew import note_rejection
+from agents_app.jobs.crew import locate_agent, note_rejection
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import keep_draft, record, remark
 from agents_app.jobs.gauges import why_over_budget
@@ -46,6 +46,7 @@ class Ending:
 
 def finish_run(run: Run, ending: Ending) -> None:
     """Call this with the run's lock held and its process gone."""
+    locate_agent(run.agent)
     clear_placeholders(run.agent.path)
     keep_draft(run.job)
     changes = [] if run.job.room else record_after(run)
@@ -128,6 +129,8 @@ def _go_on(job: Job, ending: Ending) -> None:
         case Outcome.INTERRUPTED:
             words = _("Interrupted, because Fleet was paused or stopped. The job will go on.")
             _requeue(job, words)
+        case Outcome.MOVED:
+            _requeue(job, _("Interrupted, because the agent's folder was renamed or removed."))
         case _:
             _requeue(job)
 

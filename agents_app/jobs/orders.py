@@ -44,7 +44,7 @@ def place_order(
     crew = refresh_crew()
     agent = to or find_addressee(text, crew) or choose_route(text, crew, last_exchange(), now).agent
     if agent not in crew:
-        raise Refusal(_("{agent}'s folder is gone.").format(agent=agent))
+        raise Refusal(agent.absence)
     attachments = keep_attachments(key, files)
     fields = {"agent": agent, "origin": origin, "text": text, "attachments": attachments}
 

@@ -67,9 +67,7 @@ def why_held(job: Job, holds: Sequence[Hold], now: datetime) -> str:
     if holds:
         return f"{holds[0]}."
     if not job.agent.present:
-        return _("The folder {folder}/ is gone or has no agent.json.").format(
-            folder=job.agent.folder
-        )
+        return job.agent.absence
     if job.agent.broken:
         return str(job.agent.problems[0])
     if job.room and settings.FLEET_SLOTS < 2:

@@ -12,6 +12,7 @@ from agents_app.models.budgets import Tally
 
 # An evening of trying whether the sign-in works again must not use up a budget.
 _FALSE_STARTS = {
+    Run.Outcome.MOVED,
     Run.Outcome.BAD_SETTINGS,
     Run.Outcome.SESSION_LOST,
     Run.Outcome.NO_LOGIN,

@@ -6,20 +6,31 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 COLOURS = 10
+CREW_ORDER = ["-dispatcher", "name", "pk"]
+DISPLACED = ".former-"
+"""Starts the `folder` of an agent that is gone and whose folder's name another agent has taken."""
 
 
 class AgentQuerySet(models.QuerySet["Agent"]):
     def crew(self) -> "AgentQuerySet":
-        return self.filter(present=True).order_by("-dispatcher", "name", "pk")
+        return self.filter(present=True).order_by(*CREW_ORDER)
+
+    def on_disk(self) -> "AgentQuerySet":
+        """The crew, and the retired agents whose folders are there."""
+        return self.filter(models.Q(present=True) | models.Q(retired=True, fingerprint__gt=""))
 
 
 class Agent(models.Model):
     """A folder with an agent.json. The row outlives the folder, for the sake of its jobs."""
 
+    identity = models.UUIDField(null=True, unique=True, help_text="Its folder holds this too.")
     folder = models.CharField(_("folder"), max_length=255, unique=True)
+    former_folders = models.JSONField(default=list, help_text="The oldest first.")
+    moved_at = models.DateTimeField(null=True, help_text="When its folder last changed.")
     name = models.CharField(_("name"), max_length=255)
     aliases = models.JSONField(default=list)
     role = models.TextField(_("role"), blank=True)
@@ -29,7 +40,8 @@ class Agent(models.Model):
     watching_since = models.DateTimeField(
         null=True, help_text="Files dropped into its inbox after this start a job."
     )
-    present = models.BooleanField(default=True)
+    present = models.BooleanField(default=True, help_text="Its folder is there, and it works.")
+    retired = models.BooleanField(default=False)
     problems = models.JSONField(default=list)
     broken = models.BooleanField(default=False, help_text="A problem keeps its jobs from starting.")
     rejection = models.TextField(blank=True, help_text="Claude Code's own fault with its settings.")
@@ -54,6 +66,32 @@ class Agent(models.Model):
     @property
     def path(self) -> Path:
         return settings.FLEET_WORKSPACE / self.folder
+
+    @property
+    def is_displaced(self) -> bool:
+        return self.folder.startswith(DISPLACED)
+
+    @property
+    def last_folder(self) -> str:
+        """Its folder's name as the owner knows it."""
+        return str(self.former_folders[-1]) if self.is_displaced else self.folder
+
+    @property
+    def absence(self) -> str:
+        """Why it is not in the crew, and what brings it back."""
+        if self.retired:
+            words = gettext("{agent} is retired. You can undo that under Settings → Agents.")
+        elif self.is_displaced:
+            words = gettext(
+                "{agent}'s folder is gone, and {folder}/ is now another agent's. "
+                "Put it back under a new name, and its jobs go on."
+            )
+        else:
+            words = gettext(
+                "The folder {folder}/ is gone or has no agent.json. "
+                "Put it back, and its jobs go on."
+            )
+        return words.format(agent=self, folder=self.last_folder)
 
     @property
     def initial(self) -> str:

@@ -24,6 +24,7 @@ class Run(models.Model):
         ROUTED = "routed"
         CANCELLED = "cancelled"
         INTERRUPTED = "interrupted"
+        MOVED = "moved"
         CRASHED = "crashed"
         FAILED = "failed"
         BLOCKED = "blocked"

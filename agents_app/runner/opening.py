@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from agents_app.brakes.cockpit import cockpit_launch
 from agents_app.brakes.confinement import confined_launch
 from agents_app.brakes.limits import Limits
+from agents_app.crew.moves import fetch_session
 from agents_app.handoffs.occasions import look_at_board
 from agents_app.jobs.changes import commit_owners_edits, record_before
 from agents_app.jobs.events import remark
@@ -26,6 +27,7 @@ def launch_for(run: Run, limits: Limits, lock: IO[str]) -> Launch:
     """Only what the process needs in order to start. All else is left to `open_run`."""
     job, agent = run.job, run.agent
     assert job.conversation
+    fetch_session(agent, job.conversation.session_id, limits.site)
     transcript = find_transcript(job.conversation.session_id, limits.site.transcripts)
     return replace(
         (confined_launch if job.room else cockpit_launch)(limits),
@@ -53,6 +55,8 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
     prompt = _resume(job, transcript) if transcript else _start_afresh(job)
     if not job.room and any(block.startswith("<fleet-order") for block in prompt):
         prompt.append(prompts.about_crew(agent))
+    if transcript and _has_moved_since_last_run(run):
+        prompt.append(prompts.moved(limits))
     return Opening(prompt, tools_for(Caller(agent, run)))
 
 
@@ -62,6 +66,13 @@ def _prepare_folder(run: Run, limits: Limits) -> None:
     look_at_board(run.agent)
     record_before(run, limits)
     commit_owners_edits(run)
+
+
+def _has_moved_since_last_run(run: Run) -> bool:
+    if run.job.room or run.agent.moved_at is None:
+        return False
+    session = Run.objects.filter(job__conversation=run.job.conversation).exclude(pk=run.pk)
+    return not session.filter(started_at__gt=run.agent.moved_at, tokens__gt=0).exists()
 
 
 def _resume(job: Job, transcript: Path) -> list[str]:

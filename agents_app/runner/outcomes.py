@@ -24,6 +24,7 @@ class Evidence:
     fault: str = ""
     resets_at: datetime | None = None
     model_answered: bool = False
+    folder_moved: bool = False
 
     def add(self, event: stream.StreamEvent) -> None:
         match event:
@@ -33,6 +34,8 @@ class Evidence:
                 self.fault = name
             case stream.LimitReached(resets_at):
                 self.resets_at = resets_at
+            case stream.FolderMoved():
+                self.folder_moved = True
             case stream.Draft() | stream.Text() | stream.ToolCall():
                 self.model_answered = True
 
@@ -44,6 +47,8 @@ class Evidence:
             outcome, text = Outcome.DONE, result.text
         elif stop:
             outcome, text = stop.outcome, stop.text
+        elif self.folder_moved:
+            outcome, text = Outcome.MOVED, ""
         elif _NO_SESSION in last_words:
             outcome, text = Outcome.SESSION_LOST, last_words
         elif result and (complete or result.failed):

@@ -110,6 +110,14 @@ def go_on() -> str:
     )
 
 
+def moved(limits: Limits) -> str:
+    return _note(
+        "note",
+        f"Your folder has been renamed, and is now {limits.folder}. "
+        "Earlier paths in this session lead nowhere, so use this one.",
+    )
+
+
 def session_lost(job: Job) -> str:
     return _note(
         "note",

@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
+from typing import IO
 
 from agents_app.brakes.confinement import confine
 from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import this_site
+from agents_app.crew.identity import restore_id_file
 from agents_app.handoffs.occasions import look_at_board
+from agents_app.jobs.crew import locate_agent
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.models import Run
@@ -28,17 +31,27 @@ def run_job(job_id: int) -> None:
     run, lock = claimed
     with lock, pulse(lock):
         try:
-            limits = read_limits(this_site(), run.agent.folder)
-            limits = confine(limits, run.job.room) if run.job.room else limits
-            launch = launch_for(run, limits, lock)
-            with leaving_no_children():
-                ending = asyncio.run(Attendant(run, limits, launch).attend())
-            look_at_board(run.agent, None if run.job.room else run.job)
+            ending = _attend(run, lock)
         except BrokenFile as problem:
-            ending = Ending(Run.Outcome.BAD_SETTINGS, str(problem))
+            outcome = Run.Outcome.BAD_SETTINGS if run.agent.path.is_dir() else Run.Outcome.MOVED
+            ending = Ending(outcome, str(problem))
         except Refusal as refusal:
             ending = Ending(Run.Outcome.FAILED, str(refusal))
         except Exception as error:
             logger.exception("%s broke off", run)
             ending = Ending(Run.Outcome.CRASHED, f"{type(error).__name__}: {error}")
         finish_run(run, ending)
+
+
+def _attend(run: Run, lock: IO[str]) -> Ending:
+    locate_agent(run.agent)
+    if not run.agent.present:
+        return Ending(Run.Outcome.MOVED)
+    restore_id_file(run.agent)
+    limits = read_limits(this_site(), run.agent.folder)
+    limits = confine(limits, run.job.room) if run.job.room else limits
+    launch = launch_for(run, limits, lock)
+    with leaving_no_children():
+        ending = asyncio.run(Attendant(run, limits, launch).attend())
+    look_at_board(run.agent, None if run.job.room else run.job)
+    return ending

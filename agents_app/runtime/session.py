@@ -6,6 +6,7 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import claude_agent_sdk as sdk
@@ -16,6 +17,7 @@ from agents_app.runtime.installation import claude_binary
 from agents_app.runtime.launch import SERVER, Host, Launch, ToolSpec
 from agents_app.runtime.process import Process
 from agents_app.runtime.stream import (
+    FolderMoved,
     PromptTaken,
     Result,
     SettingsFault,
@@ -55,6 +57,7 @@ class Session:
         self._before_request = before_request
         self._launch = launch
         self._host = host
+        self._folder = _inode_of(launch.folder)
         self.process = Process(self._options(), self._observe, launch.inherited)
         self._client = sdk.ClaudeSDKClient(self._options(), self.process)
         self._untaken: set[str] = set()
@@ -219,6 +222,9 @@ class Session:
     async def _before_next_step(
         self, hook: sdk.HookInput, call_id: str | None, context: sdk.HookContext
     ) -> sdk.HookJSONOutput:
+        if not self._halt_reason and _inode_of(self._launch.folder) != self._folder:
+            self._host.observe(FolderMoved())
+            self.halt("Your folder has been renamed or removed.")
         if hook["hook_event_name"] == "PreToolUse" and not self._halt_reason:
             try:
                 arguments = storable_arguments(hook["tool_input"])
@@ -252,6 +258,12 @@ def _as_policy(settings: Mapping[str, Any]) -> dict[str, str | None]:
     """Only a policy can set aside the rules in a folder whose CLAUDE.md is still to be loaded."""
     policy = {"allowManagedPermissionRulesOnly": True, "permissions": settings["permissions"]}
     return {"managed-settings": json.dumps(policy)}
+
+
+def _inode_of(folder: Path) -> int | None:
+    with suppress(OSError):
+        return folder.stat().st_ino
+    return None
 
 
 def _deny(reason: str) -> SyncHookJSONOutput:

@@ -72,6 +72,11 @@ class PromptTaken:
 
 
 @dataclass(frozen=True)
+class FolderMoved:
+    """The process's folder has been renamed or removed, so its paths and its brakes are stale."""
+
+
+@dataclass(frozen=True)
 class Result:
     text: str
     failed: bool
@@ -90,6 +95,7 @@ StreamEvent = (
     | ApiFault
     | LimitReached
     | PromptTaken
+    | FolderMoved
     | Result
 )
 

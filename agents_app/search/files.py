@@ -29,8 +29,8 @@ def mark_name(agent: Agent) -> str:
 
 def index_files(agent: Agent, mark: SearchMark, shift: Shift) -> None:
     """While nothing changes, this costs one `stat` a file and no query."""
-    files = dict(_walk(agent, shift)) if agent.present else {}
-    rules = stamp_of(agent.reach.get("deny"))
+    files = dict(_walk(agent, shift)) if agent.present or agent.retired else {}
+    rules = stamp_of(agent.reach.get("deny"), agent.folder)  # Each entry's link has the folder.
     stamp = stamp_of(rules, files)
     if stamp == mark.stamp:
         return

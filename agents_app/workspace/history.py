@@ -48,10 +48,12 @@ def exclude_local_files() -> None:
         exclude.write_bytes(present + b"".join(missing))
 
 
-def commit_owners_edit(path: str, message: str, leaving: Collection[str] = ()) -> None:
+def commit_owners_edit(
+    path: str, message: str, leaving: Collection[str] = (), also: Collection[str] = ()
+) -> None:
     """The edit is safe on disk, so a failure to commit it stops nothing."""
     try:
-        commit_path(path, author=OWNER, message=message, leaving=leaving)
+        commit_path(path, *also, author=OWNER, message=message, leaving=leaving)
     except (GitError, OSError):
         logger.exception("%s could not be committed", path)
 

@@ -18,6 +18,7 @@ from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
 from agents_app.workspace.schedules import Schedules
 
 MANIFEST = "agent.json"
+ID_FILE = ".claude/fleet-id"
 MAX_HOST_LENGTH = 253
 GRANTED_TOOLS = ["WebSearch", "Skill", "Agent"]
 

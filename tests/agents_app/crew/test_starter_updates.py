@@ -10,7 +10,8 @@ import pytest
 from agents_app.desk.decisions import decide
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.recovery import sweep
-from agents_app.models import Decision
+from agents_app.jobs.retirement import retire_agent
+from agents_app.models import Agent, Decision
 from agents_app.text import Refusal
 from agents_app.workspace.editing import version_of
 from agents_app.workspace.profile import Profile, read_profile, save_profile
@@ -299,3 +300,15 @@ def test_a_workspace_of_418fd16_becomes_the_present_starter(workspace, settings,
     assert read_profile().name == "Jörg"
     rules = (workspace / "CLAUDE.md").read_bytes().partition(b"<!-- /profile -->")[2]
     assert expected["CLAUDE.md"].endswith(rules)
+
+
+def test_changes_follow_an_agent_and_not_its_old_name(starter, workspace, hire, accept):
+    write(workspace, {"anna/CLAUDE.md": "All my own.\n"})
+    (workspace / "anna").rename(workspace / "sales")
+    hire("Anna")
+    retire_agent(Agent.objects.get(folder="sales"))
+    write(starter, {SETTINGS: denying(), "anna/new.md": "New\n"})
+
+    accept()
+    assert read(workspace / "sales/.claude/settings.json") == denying()
+    assert not (workspace / "anna/new.md").exists()

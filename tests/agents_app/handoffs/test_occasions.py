@@ -180,7 +180,7 @@ def test_a_handoff_to_an_agent_that_has_left_starts_no_job(board, workspace):
     board(Acme="won")
     (workspace / "bea/agent.json").unlink()
     refresh_crew()
-    with pytest.raises(Refusal, match="Bea's folder is gone"):
+    with pytest.raises(Refusal, match="The folder bea/ is gone"):
         decide(Handoff.objects.get(rule=13).pk, "yes", channel="cockpit")
     assert (len(proposed()), Job.objects.count()) == (2, 0)
 

@@ -32,7 +32,7 @@ def test_only_the_agents_folder_is_committed_and_staged_work_stays(workspace, an
     (anna.path / "notes.md").write_text("new")
     staged = git(workspace, "diff", "--cached")
 
-    added = ["anna/.mcp.json", "anna/agent.json", "anna/notes.md"]
+    added = ["anna/.claude/fleet-id", "anna/.mcp.json", "anna/agent.json", "anna/notes.md"]
     assert commit(anna).changes == dict.fromkeys(added, "added")
     assert git(workspace, "log", "-1", "--format=%an") == "Anna"
     assert git(workspace, "diff", "--cached") == staged
