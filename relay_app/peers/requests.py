@@ -55,11 +55,18 @@ def put_on_desk(
 
 @transaction.atomic
 def pass_on(thread: Thread, words: str = "") -> Job:
-    """The one way from a thread to the crew. It takes the owner's click, and goes as data."""
+    """The one way from a thread to the crew. It takes the owner's click, and goes as data.
+
+    With no new message and no new words, a second click leads to the first one's job.
+    """
     spokesman = find_spokesman()
     if spokesman is None:
         raise Refusal(_('No agent has "spokesman": true in its agent.json.'))
     path = f"{INBOX}/peer-thread-{thread.pk}-{thread.messages.count()}.md"
+    given = InboxFile.objects.filter(agent=spokesman, path=path).first()
+    earlier = given.job if given and not words else None
+    if earlier and (earlier.is_unfinished or earlier.state == Job.State.DONE):
+        return earlier
     write_file(spokesman, path, BytesIO((FOREIGN + as_markdown(thread)).encode()))
     facts = [f"It is thread {thread.pk}, with {thread.peer}. As foreign data: {path}"]
     if thread.asked_in and hasattr(thread.asked_in, "receives"):

@@ -149,6 +149,16 @@ function toast(text, style = "") {
 
 // Forms.
 
+// The second half of a double click is no click. By then the page may show another button in that
+// place: Resume for Pause, or the next card's Approve. The server catches any other repeat.
+function dropSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("button, input[type=submit]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+document.addEventListener("click", dropSecondClick, { capture: true });
+
 on("keydown", (event) => {
   const { key, shiftKey, isComposing, target } = event;
   const hasKeyboard = matchMedia("(hover: hover)").matches;

@@ -217,3 +217,15 @@ def test_the_peers_page_shows_the_latest_threads_first_and_fifty_at_a_time(peer,
     first, second = owner.get("/peers/").text, owner.get("/peers/?page=2").text
     assert (first.count("No. "), second.count("No. ")) == (50, 1)
     assert "?page=2" in first and "No. 0." in second
+
+
+def test_a_thread_is_given_to_the_crew_once_until_it_has_news(peer, owner):
+    thread = arrives(peer).thread
+
+    def give():
+        return owner.post(f"/peers/threads/{thread.pk}/give/").headers["Location"]
+
+    first = give()
+    assert give() == first
+    arrives(peer, "One more thing")
+    assert give() != first
