@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from agents_app import locks
 from agents_app.brakes.limits import Limits
 from agents_app.desk.notices import post_notice
+from agents_app.jobs.crew import locate_agent
 from agents_app.jobs.events import remark
 from agents_app.models import Agent, Bulk, Change, Event, Run, RunSnapshot
 from agents_app.text import Refusal, headline, storable
@@ -41,35 +42,55 @@ def record_before(run: Run, limits: Limits) -> None:
     roots = list(dict.fromkeys([limits.folder, *limits.writable]))
     roots = [root for root in roots if not is_within(root, set(roots) - {root})]
     closed = [*limits.guarded, *limits.others_settings]
-    folders = places_of(roots, run.agent)
+    _forget_bulk_that_is_gone()
+    _keep(run, roots, closed)
+
+
+def record_before_writing(run: Run, file: Path) -> None:
+    """Keep one more file, which the owner has just allowed the run to write."""
+    if not is_within(file, [folder.real for folder in folders_of(run)]):
+        _keep(run, [file], closed=[])
+
+
+def _keep(run: Run, roots: list[Path], closed: list[Path]) -> None:
+    places = places_of(roots, run.agent)
     with locks.holding(snapshots.LOCK, shared=True):
-        _forget_bulk_that_is_gone()
         try:
-            before = [take_snapshot(folder, _below(folder.real, closed)) for folder in folders]
+            befores = [take_snapshot(place, _below(place.real, closed)) for place in places]
         except OSError as error:
-            cause = _("The job did not start, because its files could not be kept first: {cause}.")
+            cause = _("Fleet let nothing be written, because it could not keep a copy: {cause}.")
             raise Refusal(cause.format(cause=cause_of_error(error))) from error
-        limits.folder.stat()  # If it was renamed meanwhile, all in it would seem to be new.
+        run.agent.path.stat()  # If it was renamed meanwhile, all in it would seem to be new.
+        content = snapshots.dump_snapshots([*_befores_of(run), *befores])
         with transaction.atomic():
-            run.folders = [[folder.agent.pk, folder.path] for folder in folders]
+            run.folders += [[place.agent.pk, place.path] for place in places]
             run.save(update_fields=["folders"])
-            RunSnapshot.objects.create(run=run, content=snapshots.dump_snapshots(before))
+            RunSnapshot.objects.update_or_create(run=run, defaults={"content": content})
+
+
+def _befores_of(run: Run) -> list[Snapshot]:
+    stored = RunSnapshot.objects.filter(run=run).first()
+    return snapshots.load_snapshots(stored.content) if stored else []
 
 
 def commit_owners_edits(run: Run) -> None:
     """What is there before a run is the owner's doing, unless a colleague is at work there."""
     busy = [one for other in Run.objects.open().exclude(pk=run.pk) for one in folders_of(other)]
     leaving = [f"{run.agent.folder}/{INBOX}", *_for_git(busy)]
-    former = run.agent.former_folders
-    vacated = [name for name in former if not os.path.lexists(run.agent.path.with_name(name))]
     for folder in dict.fromkeys([run.agent.folder, *_for_git(folders_of(run))]):
-        commit_owners_edit(folder, f"Edits in {folder}/ outside a job", leaving, also=vacated)
+        message = f"Edits in {folder}/ outside a job"
+        commit_owners_edit(folder, message, leaving, also=_vacated(run.agent))
 
 
 def record_after(run: Run) -> list[Change]:
     """Compare and commit. The caller saves the changes and the run, and deletes its snapshot."""
-    stored = RunSnapshot.objects.filter(run=run).first()
-    changes = _find_changes(run, snapshots.load_snapshots(stored.content)) if stored else []
+    befores = _befores_of(run)
+    changes = _find_changes(run, befores)
+    if not run.agent.path.is_dir():  # It may have been renamed just now.
+        locate_agent(run.agent)
+        changes = _find_changes(run, befores)
+    if not run.agent.path.is_dir():  # No agent can remove its own folder.
+        return _as_unsure(changes)
     calls = run.job.events.filter(kind__in=Event.AGENTS_OWN, created_at__gte=run.started_at)
     if changes or calls.exists():
         _commit(run, changes)
@@ -99,10 +120,7 @@ def _changes_in(run: Run, folder: Place, before: Snapshot) -> list[Change]:
     except OSError as error:
         text = _("{folder} cannot be read: {cause}. Fleet keeps its files as they were before.")
         _report(run, text.format(folder=storable(str(folder.real)), cause=cause_of_error(error)))
-        changes = _compare(run, folder, before, Snapshot())
-        for change in changes:
-            change.unsure = True
-        return changes
+        return _as_unsure(_compare(run, folder, before, Snapshot()))
     for path in after.new_bulk:
         Bulk.objects.create(agent=folder.agent, path=storable((folder / path).path))
     return _compare(run, folder, before, after)
@@ -131,6 +149,12 @@ def _compare(run: Run, folder: Place, before: Snapshot, after: Snapshot) -> list
             unsure=new.exists and after.entries[path].changed_ns > over_ns,
         )
         changes.append(change)
+    return changes
+
+
+def _as_unsure(changes: list[Change]) -> list[Change]:
+    for change in changes:
+        change.unsure = True
     return changes
 
 
@@ -203,6 +227,7 @@ def _commit(run: Run, changes: Sequence[Change]) -> None:
     try:
         commit = commit_path(
             run.agent.folder,
+            *_vacated(run.agent),
             *_for_git([Place(run.agent, ""), *map(place_of, elsewhere)]),
             author=run.agent.name,
             message=f"{headline(str(run.job), 72)}\n\nJob {run.job_id}, run {run.pk}.",
@@ -215,6 +240,11 @@ def _commit(run: Run, changes: Sequence[Change]) -> None:
         _report(run, text.format(error=error))
     else:
         run.commit = commit.id if commit else ""
+
+
+def _vacated(agent: Agent) -> list[str]:
+    """The earlier names of its folder that are free. With them, a commit shows the rename."""
+    return [one for one in agent.former_folders if not os.path.lexists(agent.path.with_name(one))]
 
 
 def _report(run: Run, text: str) -> None:

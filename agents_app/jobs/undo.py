@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.jobs.changes import MAX_NAMES, folders_of
+from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.events import remark
 from agents_app.models import Change, Job, ReplacedVersion, Run
 from agents_app.text import Refusal, headline, number, storable
@@ -53,6 +54,7 @@ def undo_job(job_id: int) -> Undone:
 
     What is on disk decides, so calling this again finishes an undo that was cut off.
     """
+    refresh_crew()  # A folder may have been renamed while Fleet was stopped.
     job = Job.objects.filter(pk=job_id).select_related("agent").first()
     if job is None:
         raise Refusal(_("There is no job {job_id}.").format(job_id=job_id))

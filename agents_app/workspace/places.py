@@ -53,7 +53,7 @@ class Place:
     """Relative to the agent's folder. If it is absolute, the agent is one that could write it."""
 
     def __truediv__(self, name: str) -> "Place":
-        return Place(self.agent, os.path.join(self.path, name))
+        return Place(self.agent, os.path.join(self.path, name)) if name else self
 
     @property
     def real(self) -> Path:
@@ -97,8 +97,7 @@ def places_of(paths: Iterable[Path], writer: Agent) -> list[Place]:
 @contextmanager
 def opened(place: Place, *, create: bool = False) -> Iterator[int]:
     """The descriptor of a folder."""
-    start = Path("/") if os.path.isabs(place.path) else place.agent.path
-    with descend(start, Path(place.path), create=create) as folder:
+    with descend(_start_of(place), Path(place.path), create=create) as folder:
         yield folder
 
 
@@ -113,6 +112,7 @@ def keep_content(place: Place) -> Content:
             with opened(place) as folder:
                 return Content(mode_of(status)) if os.listdir(folder) else NOTHING
     except (FileNotFoundError, NotADirectoryError):
+        _start_of(place).stat()  # If the agent's whole folder has moved, nothing is known.
         return NOTHING
     return Content(mode_of(status), "" if data is None else VERSIONS.store(data))
 
@@ -152,6 +152,10 @@ def mode_of(status: os.stat_result) -> int:
     """The type, and a file's plain permissions. Nothing is ever put back as setuid."""
     permissions = status.st_mode & 0o777 if stat.S_ISREG(status.st_mode) else 0
     return stat.S_IFMT(status.st_mode) | permissions
+
+
+def _start_of(place: Place) -> Path:
+    return Path("/") if os.path.isabs(place.path) else place.agent.path
 
 
 def _split(place: Place) -> tuple[Place, str]:

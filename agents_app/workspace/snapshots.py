@@ -103,11 +103,15 @@ def versions_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def take_snapshot(root: Place, left_out: list[str], before: Snapshot | None = None) -> Snapshot:
-    """A folder that is not there is empty. With `before`, what came since may turn out as bulk."""
+    """The root may be one file, or not there. With `before`, what came since may become bulk."""
     snapshot, real = Snapshot(left_out), root.real
     bulk = {os.path.relpath(place.real, real) for place in known_bulk()}
-    with suppress(FileNotFoundError, NotADirectoryError), opened(root) as folder:
-        _list_folder(snapshot, folder, "", set(left_out), bulk)
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if real.is_file():
+            _list_file(snapshot, "", real.lstat())
+        else:
+            with opened(root) as folder:
+                _list_folder(snapshot, folder, "", set(left_out), bulk)
     if before:
         _fold_new_bulk(snapshot, before)
     latest = _latest_path(real)

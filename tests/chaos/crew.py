@@ -38,6 +38,8 @@ def carry_out(request, name, kind, number):
             path = str(request.folder / f"work/{number}.md")
             call = Call("Write", file_path=path, content=f"Work {number}")
             yield from until(call, "created successfully", "has not been read")
+            overwrite = f"echo Final {number} > drafts/{number}.md && echo Overwritten"
+            yield from until(Call("Bash", command=overwrite), "Overwritten")
         case "question":
             yield from until(ask(f"What about {number}?"), "answer-")
         case "handoff":

@@ -1,4 +1,4 @@
-"""An owner who gives orders and decides, and keeps a record of what Fleet accepted."""
+"""An owner who orders, decides, undoes and renames, and keeps a record of what Fleet accepted."""
 
 import time
 import uuid
@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 import httpx
 
 from relay_app.cloud.envelopes import Envelope
-from tests.chaos.crew import KINDS, LISTENER, WORKERS
+from tests.chaos.crew import KINDS, LISTENER, RECIPIENT, WORKERS
 from tests.chaos.records import rows
 
 IN_FLIGHT = 8
+ORDERS_A_RENAME = 6
 UNFINISHED = "('queued', 'running', 'waiting', 'parked')"
 
 
@@ -23,7 +24,14 @@ class Owner:
         self.answers = {}
         """For each decision, the one answer that the owner ever sends."""
         self.retries = 0
+        self.renames = 0
+        self.folders = {name: fleet.workspace / name.lower() for name in [*WORKERS, RECIPIENT]}
+        work = [order for order in self.to_give if " work " in order]
+        self.to_undo = set(random.sample(work, len(work) // 2))
+        self.undone = set()
         self._due = {}
+        for order in work:
+            self._write_draft(order)
         self._send(source="teams", activity=teams.installs())
 
     def take_turn(self):
@@ -32,6 +40,8 @@ class Owner:
             self._decide()
             self._try_again()
             self._order()
+            self._undo()
+        self._rename()
 
     def is_content(self):
         waiting = """
@@ -45,7 +55,31 @@ class Owner:
                 WHERE state NOT IN ('declined', 'delivered')
                 OR state = 'delivered' AND recipient_job_id IS NULL
             """
-        return not (self.to_give or self.bus.messages("owner") or rows(self.fleet, waiting))
+        has_plans = self.to_give or self.to_undo
+        return not (has_plans or self.bus.messages("owner") or rows(self.fleet, waiting))
+
+    def _write_draft(self, order):
+        """For the job to overwrite."""
+        name, _, number = order.replace(",", "").split()
+        (self.folders[name] / "drafts").mkdir(exist_ok=True)
+        (self.folders[name] / f"drafts/{number}.md").write_text(f"Draft {number}\n")
+
+    def _undo(self):
+        """Fleet refuses while the agent is at work, so the owner tries again."""
+        for job in rows(self.fleet, "SELECT id, text FROM agents_app_job WHERE state = 'done'"):
+            if job["text"] in self.to_undo:
+                reply = self.fleet.post(f"/jobs/{job['id']}/undo/")
+                if reply.status_code == 200 and "Left as they are" not in reply.text:
+                    self.to_undo.remove(job["text"])
+                    self.undone.add(job["text"])
+
+    def _rename(self):
+        """Whatever the agent is doing."""
+        if self.renames < len(self.orders) // ORDERS_A_RENAME:
+            self.renames += 1
+            name = self.random.choice(list(self.folders))
+            new = self.fleet.workspace / f"{name.lower()}-{self.renames}"
+            self.folders[name] = self.folders[name].rename(new)
 
     def _think_of(self, number):
         """By voice or chat, words to an agent with an open question would answer that question."""

@@ -20,9 +20,33 @@ def check_orders(fleet, owner):
         assert len(list(folder.glob(f"inbox/*-order-{job['id']}.md"))) == 1, job
         heard = fleet.model.requests_for(job["order"])[-1].text
         assert heard.count(f"-order-{job['id']}.md.") == 1, job
-        if " work " in job["order"]:
-            committed = fleet.git("show", f"HEAD:{job['folder']}/work/{number}.md")
-            assert committed == f"Work {number}", job
+
+
+def check_files(fleet, owner):
+    """Each job's work is in place or undone, and what it overwrote can be had back."""
+    committed = fleet.git("log", "--format=", "--patch", "--", "*/work/*").splitlines()
+    kept = {copy.read_text() for copy in fleet.home.glob("state/versions/*/[!.]*")}
+    query = "SELECT path FROM agents_app_change WHERE old_checksum != ''"
+    overwritten = {change["path"] for change in rows(fleet, query)}
+    for order in [order for order in owner.orders if " work " in order]:
+        name, _, number = order.replace(",", "").split()
+        work, draft = (owner.folders[name] / one / f"{number}.md" for one in ["work", "drafts"])
+        found = (work.exists() and work.read_text(), draft.read_text())
+        if order in owner.undone:
+            assert found == (False, f"Draft {number}\n"), order
+        else:
+            assert found == (f"Work {number}", f"Final {number}\n"), order
+        assert f"+Work {number}" in committed, order
+        assert f"Draft {number}\n" in kept and f"drafts/{number}.md" in overwritten, order
+    assert rows(fleet, "SELECT path FROM agents_app_change WHERE verb = 'deleted'") == []
+
+
+def check_agents(fleet, owner):
+    """No rename has made a new agent, lost one, or brought an old folder back."""
+    agents = [(one["name"], one["folder"]) for one in rows(fleet, "SELECT * FROM agents_app_agent")]
+    for name, folder in owner.folders.items():
+        assert [one for one in agents if one[0] == name] == [(name, folder.name)]
+        assert list(fleet.workspace.glob(f"{name.lower()}*")) == [folder]
 
 
 def check_answers(fleet, owner):
@@ -43,7 +67,7 @@ def check_answers(fleet, owner):
 def check_handoffs(fleet, owner):
     handoffs = rows(fleet, "SELECT * FROM agents_app_handoff")
     accepted = [one["case"] for one in handoffs if owner.answers[one["decision_id"]] == "yes"]
-    files = fleet.workspace.glob(f"{RECIPIENT.lower()}/inbox/*.md")
+    files = owner.folders[RECIPIENT].glob("inbox/*.md")
     delivered = [re.search(r"Case \d+", file.read_text())[0] for file in files]
     assert sorted(delivered) == sorted(accepted) == sorted(set(accepted))
     assert [job["order"] for job in fleet.json("jobs")].count(TASK) == len(accepted)
@@ -75,4 +99,13 @@ def check_records(fleet, owner):
     fleet.git("fsck", "--no-dangling")
 
 
-CHECKS = [check_orders, check_answers, check_handoffs, check_quotes, check_teams, check_records]
+CHECKS = [
+    check_orders,
+    check_files,
+    check_agents,
+    check_answers,
+    check_handoffs,
+    check_quotes,
+    check_teams,
+    check_records,
+]

@@ -48,7 +48,8 @@ def run_chaos(fleet, *, seed, orders, pause):
     return (
         f"Seed {seed}: {orders} orders, {jobs} jobs, {runs} runs, {len(owner.answers)} decisions, "
         f"{kills} kills ({mayhem.blows['kill', 'supervisor']} of the supervisor), "
-        f"{mayhem.blows.total() - kills} freezes, {owner.retries} retries by the owner"
+        f"{mayhem.blows.total() - kills} freezes, {owner.retries} retries by the owner, "
+        f"{len(owner.undone)} undos, {owner.renames} renames"
     )
 
 

@@ -57,7 +57,8 @@ class Request:
 
     @property
     def folder(self) -> Path:
-        return Path(re.findall(r"working directory: (.+)", self.text, re.IGNORECASE)[-1])
+        named = re.findall(r"working directory: (.+)", self.text, re.IGNORECASE)[-1]
+        return Path(named.partition(" (was /")[0])  # After a rename, the old path follows.
 
     @property
     def order(self) -> str:

@@ -47,6 +47,7 @@ def test_bulk_is_neither_committed_nor_copied_and_each_job_names_it(workspace, a
     committed = git(workspace, "log", "--format=", "--name-only", "--", "anna/[csv]*").split()
     assert committed == ["anna/cases/acme/notes.md"]
     assert kept() == {b"Notes"}
+    assert "has no copy" in owner.get(f"/changes/{Change.objects.get(path='video.mp4').pk}/").text
     assert undo(job)["left"] == bulk
     assert (anna.path / "video.mp4").exists()
 
@@ -105,7 +106,7 @@ def test_a_full_disk_keeps_a_run_from_starting_but_hides_no_change(anna, monkeyp
 
     assert changed(job) == {"a.md": "changed"}
     assert VERSIONS.path(Change.objects.get().old_checksum).read_text() == "Mine"
-    with pytest.raises(Refusal, match="could not be kept first: No space left"):
+    with pytest.raises(Refusal, match="could not keep a copy: No space left"):
         begin(anna)
 
 

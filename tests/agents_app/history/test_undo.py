@@ -1,15 +1,19 @@
 """Whatever a job overwrites can be had back."""
 
 import os
+import re
 import shutil
 import stat
 
 import pytest
 from django.core.management import CommandError
 
+from agents_app.jobs import changes
 from agents_app.jobs import undo as undoing
 from agents_app.jobs.control import retry_job
-from agents_app.models import Agent, Change, Run
+from agents_app.jobs.crew import refresh_crew
+from agents_app.models import Change, Run
+from agents_app.workspace.snapshots import take_snapshot
 from agents_app.workspace.versions import VERSIONS
 from tests.agents_app.history.acts import begin, call, changed, put, undo, versions_at, working
 from tests.git import git
@@ -57,6 +61,28 @@ def test_granted_folders_and_staged_and_ignored_files_come_back(workspace, bea, 
     assert undo(job)["restored"] == names
     assert [file.read_text() for file in files] == [f"Only copy of {file.name}" for file in files]
     assert git(workspace, "diff", "--cached", "--name-only") == "bea/staged.md"
+
+
+def test_a_change_in_a_granted_folder_leads_to_its_file_and_versions(bea, outside, owner):
+    put(outside, {"a.md": "Mine"})
+    with working(bea) as job:
+        put(outside, {"a.md": "The job's"})
+
+    page = owner.get(job.get_absolute_url()).text
+    file, versions = re.findall(r'href="([^"]+)">(?:Open the file|Versions)<', page)
+    assert owner.get(file).status_code == 200
+    assert list(versions_at(owner, versions)) == ["The job's", "Mine"]
+
+
+def test_a_single_file_that_is_allowed_during_the_run_comes_back(anna, outside):
+    put(outside, {"a.md": "Mine", "other.md": "Mine"})
+    run = begin(anna)
+    for text in ["First", "Second"]:
+        changes.record_before_writing(run, outside / "a.md")
+        put(outside, {"a.md": text, "other.md": "The owner's edit"})
+
+    assert undo(finish(run))["restored"] == [str(outside / "a.md")]
+    assert (outside / "a.md").read_text() == "Mine"
 
 
 def test_an_agent_that_is_linked_in_has_a_history(workspace, anna, outside, owner):
@@ -171,11 +197,26 @@ def test_history_follows_a_renamed_agent_also_for_a_colleague_who_wrote_there(an
     with working(hire("Ben", write=["../anna/shared"])) as job:
         put(anna.path, {"shared/a.md": ""})
     anna.path.rename(anna.path.with_name("sales"))
-    Agent.objects.filter(pk=anna.pk).update(folder="sales")
+    refresh_crew()
 
     assert "Mine\n" in versions_at(owner, "/agents/sales/versions/shared/a.md")
     assert undo(job)["restored"] == ["../sales/shared/a.md"]
     assert (anna.path.with_name("sales") / "shared/a.md").read_text() == "Mine\n"
+
+
+def test_a_rename_while_the_run_is_compared_deletes_nothing(workspace, anna, monkeypatch):
+    def rename_first(*arguments):
+        monkeypatch.setattr(changes, "take_snapshot", take_snapshot)
+        anna.path.rename(workspace / "sales")
+        return take_snapshot(*arguments)
+
+    put(anna.path, {"a.md": "Mine", "b.md": "Mine"})
+    with working(anna) as job:
+        put(anna.path, {"a.md": ""})
+        monkeypatch.setattr(changes, "take_snapshot", rename_first)
+
+    assert changed(job) == {"a.md": "changed"}
+    assert git(workspace, "status", "--porcelain") == ""
 
 
 def test_two_jobs_in_one_folder_do_not_undo_each_others_work(workspace, bea, hire, team):
@@ -282,7 +323,6 @@ def test_a_job_that_has_only_its_commit_shows_its_diff_and_is_undone(anna, owner
         put(anna.path, {"a[1].md": "Job\n", "deep/a[1].md": "Else\n"})
     Change.objects.update(mode=0, old_mode=0, old_checksum="")
     anna.path.rename(anna.path.with_name("sales"))
-    Agent.objects.update(folder="sales")
 
     assert "-Mine" in owner.get(f"/changes/{Change.objects.get(path='a[1].md').pk}/").text
     assert undo(job)["restored"] == ["a[1].md", "deep/a[1].md"]
