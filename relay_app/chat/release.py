@@ -13,7 +13,7 @@ from relay_app.chat.presence import last_seen
 from relay_app.chat.replies import reply, settings_are_sound, teams_is_on
 from relay_app.config import RelayConfig, relay_config
 from relay_app.models import Held, Outgoing
-from relay_app.teams.offers import offer_file
+from relay_app.teams.offers import offer_file, prepare_offers
 from relay_app.teams.outbox import queue_text
 
 logger = logging.getLogger(__name__)
@@ -23,10 +23,11 @@ def is_due(since: datetime, now: datetime, seen: datetime | None, config: RelayC
     if config.quiet_hours and _is_between(timezone.localtime(now).time(), *config.quiet_hours):
         return False
     delay = timedelta(seconds=config.card_delay_seconds)
-    return now - since >= delay or seen is None or now - seen >= delay
+    return abs(now - since) >= delay or seen is None or abs(now - seen) >= delay
 
 
 def release_due() -> None:
+    prepare_offers()  # Those that a crash has left without their files.
     for held in Held.objects.order_by("pk"):
         if not settings_are_sound():
             return

@@ -64,6 +64,7 @@ class FileOffer(models.Model):
     """A file that waits for the owner's consent in Teams."""
 
     class State(models.TextChoices):
+        WANTED = "wanted"  # Its file is not copied yet, so its card is empty and waits.
         OPEN = "open"
         ACCEPTED = "accepted"
         UPLOADED = "uploaded"

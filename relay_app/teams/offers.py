@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from pathvalidate import sanitize_filename
 from pydantic import ValidationError
 
+from agents_app import doorbell, locks
 from agents_app.models import Agent, Job
 from agents_app.text import Refusal, storable
 from agents_app.workspace.causes import cause_of_error
@@ -20,10 +21,10 @@ from agents_app.workspace.paths import open_file, resolve
 from agents_app.workspace.storing import write_whole
 from relay_app.config import relay_config
 from relay_app.digests import digest_of
-from relay_app.models import FileOffer
+from relay_app.models import FileOffer, Outgoing
 from relay_app.teams.activities import Activity, Part
 from relay_app.teams.hosts import file_url
-from relay_app.teams.outbox import close_offer, queue, queue_text
+from relay_app.teams.outbox import OUTBOX, close_offer, queue, text_activity
 
 CONSENT_CARD = "application/vnd.microsoft.teams.card.file.consent"
 FILE_CARD = "application/vnd.microsoft.teams.card.file.info"
@@ -40,31 +41,57 @@ class UploadInfo(Part):
     file_type: str = ""
 
 
+@transaction.atomic
 def offer_file(agent: Agent, path: str, *, job: Job | None = None) -> None:
-    """Ask the owner to take the file as it is now, or say why it cannot be sent."""
+    """Keep a place in the outbox. The file is copied after the commit, so that no writer waits."""
+    name = sanitize_filename(storable(PurePosixPath(path).name), "_") or "file"
+    summary = _("{agent} offers {file}").format(agent=agent, file=name)
+    FileOffer.objects.create(
+        state=FileOffer.State.WANTED,
+        digest=digest_of(secrets.token_urlsafe(32)),
+        name=name,
+        agent=agent,
+        path=storable(path),
+        card=queue({}, summary=summary, job=job),
+    )
+    transaction.on_commit(prepare_offers, robust=True)
+
+
+def prepare_offers() -> None:
+    """Ask the owner to take each wanted file as it is now, or say why it cannot be sent."""
+    with locks.holding("offers"):
+        for offer in FileOffer.objects.filter(state=FileOffer.State.WANTED).order_by("pk"):
+            try:
+                _prepare(offer)
+            except Refusal as refusal:
+                _explain(offer, refusal)
+            doorbell.ring(OUTBOX)
+
+
+def _prepare(offer: FileOffer) -> None:
     secret = secrets.token_urlsafe(32)
-    given_name = storable(PurePosixPath(path).name)
-    name = sanitize_filename(given_name, "_") or "file"
-    offer = FileOffer(digest=digest_of(secret), name=name, agent=agent)
-    try:
-        offer.path = storable(str(resolve(agent, path)))
-        content = _read(agent, path)
-        _keep(content, offer.kept_file)
-    except Refusal as error:
-        problem = _("{agent}'s file {file} cannot be sent here. {cause}")
-        queue_text(problem.format(agent=agent, file=given_name, cause=error), job=job)
-        return
+    content = _read(offer.agent, offer.path)
+    offer.path = storable(str(resolve(offer.agent, offer.path)))
+    offer.state, offer.digest = FileOffer.State.OPEN, digest_of(secret)
+    _keep(content, offer.kept_file)
     consent = {
-        "description": _("From {agent}").format(agent=agent),
+        "description": _("From {agent}").format(agent=offer.agent),
         "sizeInBytes": len(content),
         "acceptContext": {"secret": secret},
         "declineContext": {"secret": secret},
     }
-    card = _carrying({"contentType": CONSENT_CARD, "name": name, "content": consent})
-    summary = _("{agent} offers {file}").format(agent=agent, file=name)
+    card = _carrying({"contentType": CONSENT_CARD, "name": offer.name, "content": consent})
     with transaction.atomic():
-        offer.card = queue(card, summary=summary, job=job)
+        Outgoing.objects.filter(pk=offer.card_id).update(activity=card)
         offer.save()
+
+
+@transaction.atomic
+def _explain(offer: FileOffer, refusal: Refusal) -> None:
+    problem = _("{agent}'s file {file} cannot be sent here. {cause}")
+    text = storable(problem.format(agent=offer.agent, file=offer.name, cause=refusal))
+    Outgoing.objects.filter(pk=offer.card_id).update(activity=text_activity(text), summary=text)
+    offer.delete()
 
 
 @transaction.atomic

@@ -84,6 +84,8 @@ def send_due() -> float:
             _move(row, State.UNKNOWN, fault=_("Fleet stopped while it was sending this."))
         due = Outgoing.objects.filter(state=State.WAITING).order_by("pk")
         while first := due.first():
+            if not first.activity:
+                break  # It waits for its file, and the bell rings when that is copied.
             if wait := seconds_to_wait(timezone.now()):
                 return min(wait, IDLE_SECONDS)
             try:

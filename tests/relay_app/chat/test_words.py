@@ -13,7 +13,7 @@ from relay_app.chat.intake import take_stored
 from relay_app.chat.release import release_due
 from relay_app.cloud.envelopes import Envelope
 from relay_app.mailbox.store import store
-from relay_app.models import Chat, Incoming
+from relay_app.models import Chat, FileOffer, Incoming
 from relay_app.teams.activities import activity_from_owner
 from relay_app.teams.outbox import send_due
 from tests.steps import finish, order, start, state
@@ -160,3 +160,21 @@ def test_messages_and_cards_wait_until_a_mistyped_setting_is_mended(phone, monke
     take_stored()
     assert Incoming.objects.get(message_id="1").job.agent.name == "Charly"
     assert "Which room?" in phone.card_text
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_results_files_are_copied_after_its_transaction(
+    phone, anna, settings, django_capture_on_commit_callbacks, crashes
+):
+    run = start(phone.types("Anna, write the plan").job)
+    (anna.path / "plan.md").write_text("The plan")
+
+    with django_capture_on_commit_callbacks(execute=not crashes):
+        finish(run, text="Here is [the plan](plan.md).")
+        assert not list(settings.FLEET_STATE.glob("offers/*"))
+    if crashes:
+        release_due()
+
+    offer = FileOffer.objects.get()
+    assert offer.kept_file.read_text() == "The plan"
+    assert offer.card.activity["attachments"][0]["content"]["sizeInBytes"] == 8

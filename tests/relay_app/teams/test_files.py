@@ -10,8 +10,8 @@ from relay_app.teams import files, offers
 from relay_app.teams.activities import activity_from_owner, parse_activity
 from relay_app.teams.connector import current_connector
 from relay_app.teams.files import fetch_files
-from relay_app.teams.offers import offer_file, take_consent
-from relay_app.teams.outbox import send_due
+from relay_app.teams.offers import offer_file, prepare_offers, take_consent
+from relay_app.teams.outbox import queue_text, send_due
 from tests.stand_ins.https import Answer
 from tests.stand_ins.teams import FILE_CARD, Teams
 
@@ -31,6 +31,7 @@ def press(data):
 def consent_card(teams, anna):
     (anna.path / "Grüße.pdf").write_bytes(CONTENT)
     offer_file(anna, "Grüße.pdf")
+    prepare_offers()
     send_due()
     return teams.messages[0]
 
@@ -160,6 +161,7 @@ def test_a_wrong_press_leaves_the_offer_open(teams, consent_card, change, cause)
 def test_an_old_offer_lapses(teams, anna, consent_card):
     os.utime(FileOffer.objects.get().kept_file, (0, 0))
     offer_file(anna, "Grüße.pdf")
+    prepare_offers()
     with pytest.raises(Refusal, match="lapsed"):
         press(teams.accepts_file(consent_card))
 
@@ -174,6 +176,7 @@ def test_a_file_that_cannot_be_offered_is_explained(teams, anna, monkeypatch, pa
     (anna.path / "large").write_text("four")
     (anna.path / "link").symlink_to(anna.path.parent / "CLAUDE.md")
     offer_file(anna, path)
+    prepare_offers()
     send_due()
 
     [text] = teams.texts
@@ -185,6 +188,7 @@ def test_the_demo_contacts_nothing_and_links_to_the_cockpit(new_teams, anna, own
     settings.FLEET_DEMO = True
     (anna.path / "a plan.md").write_text("The plan")
     offer_file(anna, "a plan.md")
+    prepare_offers()
     context = Outgoing.objects.get().activity["attachments"][0]["content"]["acceptContext"]
     press(activity_from_owner(value={"type": "fileUpload", "action": "accept", "context": context}))
     send_due()
@@ -193,3 +197,16 @@ def test_the_demo_contacts_nothing_and_links_to_the_cockpit(new_teams, anna, own
     assert "The plan" in owner.get(file_card["contentUrl"]).text
     assert {row.state for row in Outgoing.objects.all()} == {"sent"}
     assert new_teams.requests == new_teams.entra.requests == []
+
+
+def test_a_card_that_waits_for_its_file_keeps_its_place(teams, anna):
+    (anna.path / "plan.md").write_text("The plan")
+    offer_file(anna, "plan.md")
+    queue_text("And then this.")
+    send_due()
+    assert teams.messages == []
+
+    prepare_offers()
+    send_due()
+
+    assert (len(teams.messages), teams.texts[-1]) == (2, "And then this.")
