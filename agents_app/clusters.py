@@ -1,5 +1,7 @@
 """The two django-q2 clusters: one runs agents, the other runs short work."""
 
+from contextlib import AbstractContextManager
+
 from django_q.tasks import async_task
 
 from agents_app import locks
@@ -36,3 +38,15 @@ def forget_answer(cluster: str) -> None:
 
 def workers_are_up() -> bool:
     return locks.is_held(locks.SUPERVISOR) and all(map(last_answer, CLUSTERS))
+
+
+def hold_task_lock(cluster: str) -> AbstractContextManager[object]:
+    """A worker holds it while it has a task."""
+    return locks.holding(f"task-{cluster}", shared=True)
+
+
+def has_task(cluster: str) -> bool:
+    lock = locks.try_lock(f"task-{cluster}")
+    if lock:
+        lock.close()
+    return lock is None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from contextlib import closing, suppress
+from functools import cache
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from agents_app.jobs.crew import file_mark
 from agents_app.jobs.states import ask_to_stop
 from agents_app.models import Run
 from fleet_project.supervisor.claims import Claim
+from fleet_project.supervisor.effort import Effort
 from fleet_project.supervisor.spawning import Spawned
 from relay_app.mailbox.status import RELAY
 
@@ -42,7 +44,8 @@ class Child(ABC):
         lock = self.claim.children_lock.fileno()
         self._process = Spawned(self.arguments, self.log, variables, inherited=lock)
         self.ready = False
-        self._since_answer = 0.0
+        self._since_answer = self._overdue = 0.0
+        self._effort = Effort(self._process.pid)
 
     def let_go(self) -> None:
         self._process.cut()
@@ -56,11 +59,19 @@ class Child(ABC):
         if self._process.has_ended():
             return "ended"
         self._since_answer += elapsed
-        rest = settings.FLEET_WEDGED_SECONDS / 2
-        if (not self.ready or self._since_answer > rest) and self.answers():
-            self.ready, self._since_answer = True, 0.0
-        patience = rest + settings.FLEET_WEDGED_SECONDS if self.ready else START_SECONDS
-        return "stopped answering" if self._since_answer > patience else ""
+        limit = settings.FLEET_WEDGED_SECONDS
+        if self.ready and self._since_answer <= limit / 2:
+            return ""
+        if self.answers():
+            self.ready, self._since_answer, self._overdue = True, 0.0, 0.0
+        elif self._since_answer > limit:
+            self._overdue += self._effort.weigh(elapsed, has_task=self.has_task())
+        patience = limit / 2 if self.ready else START_SECONDS
+        return "stopped answering" if self._overdue > patience else ""
+
+    def has_task(self) -> bool:
+        """Whether it is known to be at work that must not be cut off."""
+        return False
 
 
 class Cockpit(Child):
@@ -138,12 +149,20 @@ class Cluster(Child):
         return True
 
 
+class ChoresCluster(Cluster):
+    """While every worker has a slow chore, none is free to answer."""
+
+    def has_task(self) -> bool:
+        return clusters.has_task(self.name)
+
+
 class AgentsCluster(Cluster):
     """It also counts as wedged when a worker that attends a run stops touching the run's lock."""
 
     def start(self) -> None:
         self._pulses: dict[int, tuple[int, float]] = {}
         super().start()
+        self._workers_effort = Effort(self._process.pid)
 
     def let_go(self) -> None:
         """Runs that lose their healthy worker to the supervisor have not crashed."""
@@ -157,13 +176,13 @@ class AgentsCluster(Cluster):
         super().let_go()
 
     def fault(self, elapsed: float) -> str:
-        pulses = {}
+        pulses, weigh = {}, cache(self._workers_effort.weigh)
         for run in Run.objects.open():
             with suppress(FileNotFoundError):
                 touched = locks.lock_path(run.lock_name).stat().st_mtime_ns
                 before, still_for = self._pulses.get(run.pk, (0, 0.0))
                 is_still = touched == before and locks.is_held(run.lock_name)
-                pulses[run.pk] = (touched, still_for + elapsed if is_still else 0.0)
+                pulses[run.pk] = (touched, still_for + weigh(elapsed) if is_still else 0.0)
         self._pulses = pulses
         return (
             "had a frozen worker" if any(map(self._is_frozen, pulses)) else super().fault(elapsed)

@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import uuid
+from contextlib import ExitStack
 from importlib import import_module
 from typing import Any
 
@@ -12,13 +13,15 @@ from django.core.management.base import BaseCommand
 from django.db import connection
 from django_q.cluster import Sentinel
 from django_q.conf import Conf
-from django_q.signals import post_execute_in_worker
+from django_q.signals import post_execute_in_worker, pre_execute
 
 from agents_app import clusters
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.plug_ins import load_plug_ins
 from fleet_project.logs import log_uncaught_faults
 from fleet_project.supervisor.retirement import retire_when_idle
+
+_task = ExitStack()
 
 
 class Command(BaseCommand):
@@ -40,6 +43,17 @@ class Command(BaseCommand):
         # A worker has one thread that queries, and no reason to connect anew for each task.
         connection.settings_dict.update(CONN_MAX_AGE=None, CONN_HEALTH_CHECKS=True)
         post_execute_in_worker.connect(retire_when_idle)
+        pre_execute.connect(_begin_task)
+        post_execute_in_worker.connect(_end_task)
         gc.freeze()
         context = multiprocessing.get_context("fork")
         Sentinel(context.Event(), context.Event(), uuid.uuid4())
+
+
+def _begin_task(func: object, **_: Any) -> None:
+    if func is not clusters.answer_ping:
+        _task.enter_context(clusters.hold_task_lock(Conf.CLUSTER_NAME))
+
+
+def _end_task(**_: Any) -> None:
+    _task.close()
