@@ -1,15 +1,18 @@
-"""Reads a group of FLEET_* variables afresh, from the environment and from state/.env."""
+"""The one reader of state/.env, and the groups of FLEET_* variables that are read afresh."""
 
 import os
-from collections.abc import Hashable
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from io import StringIO
 from pathlib import Path
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 from django.conf import settings
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -31,7 +34,6 @@ class Variables(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="FLEET_",
         env_ignore_empty=True,
-        env_file_encoding="utf-8-sig",
         extra="ignore",
         frozen=True,
     )
@@ -40,22 +42,86 @@ class Variables(BaseSettings):
 Group = TypeVar("Group", bound=Variables)
 
 
+_last_readable: dict[Path, dict[str, str]] = {}
+
+
+def env_file() -> Path:
+    return settings.FLEET_STATE / ".env"
+
+
+def read_env_file(file: Path, *, interpolate: bool = True) -> dict[str, str]:
+    """The variables that have a value. This works before Django's settings are loaded."""
+    return dict(_parse_text(_read_text(file), interpolate, tuple(os.environ.items())))
+
+
+def stored_variables() -> dict[str, str]:
+    """While state/.env cannot be read, what it held before. The sweep tells the owner of that."""
+    with suppress(Refusal):
+        _last_readable[env_file()] = read_env_file(env_file())
+    return _last_readable.get(env_file(), {})
+
+
+def malformed_lines(file: Path) -> list[int]:
+    """The numbers of those that are neither NAME=value nor a comment."""
+    return [
+        line.original.line + line.original.string.count("\n", 0, _indent(line.original.string))
+        for line in parse_stream(StringIO(_read_text(file)))
+        if line.error or (line.key and line.value is None)
+    ]
+
+
+def fleets_variables(stored: Mapping[str, str]) -> dict[str, str]:
+    """Those named FLEET_*, in capitals. The environment wins over the file."""
+    both = [*stored.items(), *os.environ.items()]
+    return {name.upper(): value for name, value in both if value and name[:6].upper() == "FLEET_"}
+
+
+def fields_of(group: type[Variables]) -> dict[str, str]:
+    """By the name of its variable."""
+    return {f"{group.model_config['env_prefix']}{one}".upper(): one for one in group.model_fields}
+
+
+def build(group: type[Group], variables: Mapping[str, str]) -> Group:
+    given = {one: variables[name] for name, one in fields_of(group).items() if name in variables}
+    return group(**cast(dict[str, Any], given))
+
+
 def read_variables(group: type[Group]) -> Group:
     """A refusal names every faulty variable, and no value: it may be a secret."""
-    file, stored = settings.FLEET_STATE / ".env", b""
-    with suppress(FileNotFoundError):
-        stored = file.read_bytes()
-    return cast(Group, _parse(group, file, stored, frozenset(os.environ.items())))
+    variables = fleets_variables(read_env_file(env_file()))
+    return cast(Group, _validate(group, env_file(), frozenset(variables.items())))
+
+
+def _read_text(file: Path) -> str:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError  # UTF-16 without its mark passes for UTF-8.
+    except FileNotFoundError:
+        return ""
+    except UnicodeError as error:
+        cause = _("{file} is not UTF-8 text. Save it as UTF-8.")
+        raise Refusal(format_lazy(cause, file=file)) from error
+    except OSError as error:
+        raise Refusal(f"{file}: {error.strerror}.") from error
+    return text
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+@lru_cache(maxsize=4)
+def _parse_text(text: str, interpolate: bool, environment: object) -> dict[str, str]:
+    """Every page and sweep asks. A value may refer to the environment, so that counts too."""
+    values = dotenv_values(stream=StringIO(text), interpolate=interpolate)
+    return {name: value for name, value in values.items() if value}
 
 
 @lru_cache(maxsize=16)
-def _parse(group: type[Variables], file: Path, *sources: Hashable) -> Variables:
-    """Parsing is slow, so it is done again only when the file or the environment has changed."""
+def _validate(group: type[Variables], file: Path, items: frozenset[tuple[str, str]]) -> Variables:
     try:
-        return group(_env_file=file)
-    except UnicodeDecodeError:
-        cause = _("{file} is not UTF-8 text. Save it as UTF-8.")
-        raise Refusal(format_lazy(cause, file=file)) from None
+        return build(group, dict(items))
     except ValidationError as error:
         faults = error.errors()
     sentences: list[object] = []

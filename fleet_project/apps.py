@@ -6,6 +6,7 @@ from django.core.signals import request_started
 
 class ProjectConfig(AppConfig):
     name = "fleet_project"
+    plug_ins = ["slips"]
 
     def ready(self) -> None:
         from django_q.signals import pre_execute

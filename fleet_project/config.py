@@ -7,14 +7,12 @@ from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import Field, PositiveFloat, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from agents_app.text import Refusal
+from agents_app.variables import Variables, build, fleets_variables, read_env_file
 
 
-class Config(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="FLEET_", env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore"
-    )
-
+class Config(Variables):
     workspace: Path | None = None
     port: int = Field(8765, ge=1, le=65535)
     slots: int = Field(4, ge=1, le=64)
@@ -39,7 +37,8 @@ class Config(BaseSettings):
     @field_validator("workspace", "claude_path")
     @classmethod
     def make_absolute(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser().resolve()
+        """A relative path starts at the home, so that it means the same to every command."""
+        return path and (find_home() / path.expanduser()).resolve()
 
 
 def find_home() -> Path:
@@ -49,9 +48,10 @@ def find_home() -> Path:
 def read_config(home: Path) -> Config:
     env_file = home / "state" / ".env"
     try:
-        return Config(_env_file=env_file)
-    except UnicodeDecodeError:
-        raise ImproperlyConfigured(f"{env_file} is not UTF-8 text. Save it as UTF-8.") from None
+        return build(Config, fleets_variables(read_env_file(env_file)))
+    except Refusal as refusal:  # Its own words would need the settings, to be translated.
+        cause = getattr(refusal.__cause__, "strerror", "it is not UTF-8 text. Save it as UTF-8")
+        raise ImproperlyConfigured(f"{env_file} cannot be read: {cause}.") from None
     except ValidationError as error:
         faults = [
             f"FLEET_{str(fault['loc'][0]).upper()}={fault['input']}: {fault['msg']}."

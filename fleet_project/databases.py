@@ -18,6 +18,7 @@ def database_settings(url: str | None, state: Path) -> dj_database_url.DBConfig:
         _parse(url) if url else {"ENGINE": SQLITE, "NAME": str(state / "fleet.sqlite3")}
     )
     if database["ENGINE"] == SQLITE:
+        database["NAME"] = str(state.parent / database["NAME"])  # A relative one starts at home.
         # With anything less than all three, concurrent writers get "database is locked".
         database["OPTIONS"] = {
             "init_command": "PRAGMA journal_mode=WAL",

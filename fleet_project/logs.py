@@ -12,19 +12,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from django.conf import settings
-from dotenv import dotenv_values
 
 from agents_app.secrecy import SHAPES, secrets_in
+from agents_app.variables import env_file, stored_variables
 
 MAX_LOG_BYTES = 5_000_000
 OLD_LOGS = 3
 LOOK_SECONDS = 10
 HIDDEN = "***"
-
-
-def stored_variables() -> dict[str, str]:
-    stored = dotenv_values(settings.FLEET_STATE / ".env", encoding="utf-8-sig")
-    return {name: value for name, value in stored.items() if value}
 
 
 class SecretFreeFormatter(logging.Formatter):
@@ -45,8 +40,8 @@ class SecretFreeFormatter(logging.Formatter):
     def _learn_secrets(self) -> None:
         """A key may be added to state/.env at any time. One that is taken out stays hidden."""
         self._secrets |= {settings.SECRET_KEY, *secrets_in(os.environ)}
-        with suppress(OSError, UnicodeDecodeError):
-            mark = (settings.FLEET_STATE / ".env").stat().st_mtime_ns
+        with suppress(OSError):
+            mark = env_file().stat().st_mtime_ns
             if mark != self._env_file_mark:
                 self._env_file_mark = mark  # First, because dotenv logs a line that it cannot read.
                 self._secrets |= set(secrets_in(stored_variables()))

@@ -1,9 +1,7 @@
 """The relay's FLEET_* variables."""
 
-import os
 import ssl
 from datetime import time
-from functools import lru_cache
 from typing import Annotated
 
 from django.conf import settings
@@ -88,15 +86,4 @@ class RelayConfig(Variables):
 
 
 def relay_config() -> RelayConfig:
-    """Always current. Each page and each tick asks, so it is parsed only after a change."""
-    try:
-        stored = (settings.FLEET_STATE / ".env").read_bytes()
-    except OSError:
-        stored = None
-    names = [name for name in os.environ if name.upper().startswith("FLEET_")]
-    return _parsed(stored, *((name, os.environ.get(name)) for name in names))
-
-
-@lru_cache(maxsize=1)
-def _parsed(*sources: object) -> RelayConfig:
     return read_variables(RelayConfig)

@@ -47,6 +47,7 @@ from agents_app.backups.store import Occasion
 from agents_app.backups.swapping import STAYING, database_files
 from agents_app.backups.withholding import WithholdingPacker
 from agents_app.brakes.site import this_site
+from agents_app.jobs.missing import refuse_missing_parts
 from agents_app.jobs.setup import has_pending_migrations
 from agents_app.text import Refusal
 from agents_app.workspace.causes import cause_of_error
@@ -76,6 +77,7 @@ class Made:
 
 def make_backup(occasion: Occasion, path: Path | None = None, passphrase: str = "") -> Made:
     """Without a path, it goes among those that Fleet keeps."""
+    refuse_missing_parts()
     folder = path.parent if path else store.backup_folder()
     try:
         passphrase = passphrase or passphrase_for(folder)
@@ -93,7 +95,8 @@ def make_backup(occasion: Occasion, path: Path | None = None, passphrase: str = 
                 else:
                     packer = _pack(file, scratch, credentials)
             if path is None:
-                store.drop_surplus(occasion, target)
+                target = store.mark_incomplete(target) if packer.left_out else target
+                store.drop_surplus(occasion, target, packer.rows)
     except OSError as error:
         cause = cause_of_error(error) + (f": {error.filename}" if error.filename else "")
         raise Refusal(_("No backup was made. {cause}.").format(cause=cause)) from error
@@ -213,7 +216,7 @@ def _pack_records(
         migrations, apps = tables.applied_schema()
         if tables.unknown_migrations(migrations):
             raise Refusal(_("A newer Fleet has used this database. Make the backup with that one."))
-        rows = tables.dump_tables(apps, scratch / DATABASE, clear)
+        packer.rows = tables.dump_tables(apps, scratch / DATABASE, clear)
         sessions = sessions_in_use(apps)
     label = Label(
         format=format,
@@ -223,7 +226,7 @@ def _pack_records(
         workspace=str(site.workspace),
         user_home=str(site.user_home),
         migrations=migrations,
-        rows=rows,
+        rows=packer.rows,
     )
     packer.add_bytes(LABEL, label.model_dump_json(indent=2).encode())
     packer.add(DATABASE, scratch / DATABASE)

@@ -27,6 +27,8 @@ class Packer:
         self._archive = archive
         self._scratch = scratch
         self.left_out: list[str] = []
+        self.rows: dict[str, int] = {}
+        """How many each table has."""
 
     def add_bytes(self, name: str, content: bytes) -> None:
         member = tarfile.TarInfo(name)

@@ -28,6 +28,8 @@ class Part:
     skipped: tuple[str, ...] = ()
     read_first: tuple[str, ...] = ()
     """Files that may lag behind the database, but must never be ahead of it."""
+    with_database: tuple[str, ...] = ()
+    """Files that would mislead beside a new database, and are set aside with the old one."""
     locks: tuple[str, ...] = ()
     """Held by processes that must not run during a restore."""
 

@@ -1,7 +1,7 @@
 """The chores that make backups. They report on the desk, because nobody waits for them."""
 
 import logging
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -16,6 +16,7 @@ from agents_app.backups.making import make_backup
 from agents_app.backups.pruning import prune
 from agents_app.backups.store import Occasion
 from agents_app.desk.notices import dismiss, post_notice
+from agents_app.jobs.missing import database_fault, workspace_fault
 from agents_app.models import Notice
 from agents_app.text import Refusal, headline, storable
 
@@ -32,7 +33,15 @@ def keep_up() -> None:
     days = [timezone.localdate(backup.made_at) for backup in dailies]
     if settings.FLEET_KEEP_BACKUPS and timezone.localdate() not in days:
         _back_up(Occasion.DAILY, since=dailies[0].made_at if dailies else None)
-    prune(timezone.now())
+    if not (database_fault() or workspace_fault()):
+        prune(_trusted_time())
+
+
+def _trusted_time() -> datetime:
+    """A clock that has jumped ahead makes all look old. It counts once it has lasted some days."""
+    dailies = store.list_backups(Occasion.DAILY)[: settings.FLEET_KEEP_BACKUPS]
+    limits = [one.made_at + timedelta(days=settings.FLEET_KEEP_BACKUPS + 1) for one in dailies]
+    return min([timezone.now(), *limits])
 
 
 def back_up_now() -> None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.utils.translation import gettext as _
-from dotenv import dotenv_values, set_key, unset_key
+from dotenv import set_key, unset_key
 
 from agents_app.backups.registry import Restoration
+from agents_app.variables import read_env_file
 
 PLACES = ("FLEET_HOME", "FLEET_WORKSPACE", "FLEET_DATABASE_URL")
 """In a backup, these lead to the original's data."""
@@ -18,8 +19,8 @@ _NAMES_A_PATH = re.compile(r"HOME|TMPDIR|.*_(PATH|FILE|DIR|HOME|CERTS?|BUNDLE|CR
 
 
 def read_variables(path: Path) -> dict[str, str]:
-    values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
-    return {name: value or "" for name, value in values.items()}
+    """As they are written, since they are to be written again."""
+    return read_env_file(path, interpolate=False)
 
 
 def own_places() -> dict[str, str]:

@@ -24,6 +24,7 @@ from agents_app.brakes.sharing import MARKS
 from agents_app.jobs.setup import has_pending_migrations
 from agents_app.secrecy import is_secret, secrets_in
 from agents_app.text import Refusal, storable
+from agents_app.variables import env_file
 from agents_app.workspace.manifest import agent_folders
 from agents_app.workspace.versions import VERSIONS
 
@@ -33,6 +34,7 @@ MAX_SETTINGS_BYTES = 1_000_000
 @register_part
 class Core(Part):
     harmless = ("orders", "readings", "versions", "language", "invitation-dismissed", MARKS)
+    with_database = ("orders", "readings", "versions")  # No row would keep them from pruning.
     advice = {
         f"{STATE}/secret_key": "",
         f"{DATABASE}/auth_user.jsonl": gettext_lazy(
@@ -56,10 +58,10 @@ class WithholdingPacker(Packer):
         super().__init__(archive, scratch)
         self.withheld = Withheld()
         self._mask = Mask()
-        self._variables = read_variables(settings.FLEET_STATE / ".env")
+        self._variables = read_variables(env_file())
         for credential in [*secrets_in(os.environ), *secrets_in(self._variables)]:
             self._mask.learn(credential)
-        for path in [settings.FLEET_STATE / ".env", *_settings_files(), *_earlier_settings()]:
+        for path in [env_file(), *_settings_files(), *_earlier_settings()]:
             with suppress(OSError), path.open("rb") as file:  # What cannot be read is not packed.
                 self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES))
 

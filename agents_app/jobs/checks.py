@@ -14,6 +14,7 @@ from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.brakes.site import this_site
 from agents_app.checks import Finding, register_check
 from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.missing import database_fault, workspace_fault
 from agents_app.jobs.setup import has_pending_migrations
 from agents_app.models import Hold
 from agents_app.runtime.installation import ask_binary, claude_binary, read_sign_in, sign_in_advice
@@ -77,10 +78,15 @@ def check_history() -> Iterator[Finding]:
 @register_check
 def check_database_and_crew() -> Iterator[Finding]:
     try:
-        pending = has_pending_migrations()
+        with in_english():
+            missing = database_fault(thorough=True) or workspace_fault()
+        pending = not missing and has_pending_migrations()
     except DatabaseError as error:
-        remedy = "Check FLEET_DATABASE_URL, or put back a copy of state/fleet.sqlite3."
+        remedy = "Check FLEET_DATABASE_URL, or see `fleet backup --list`."
         yield Finding("error", "database", f"The database does not open: {error}", remedy)
+        return
+    if missing:
+        yield Finding("error", "home", missing)
         return
     if pending:
         yield Finding("warning", "database", "It is new or out of date.", "Run `fleet up`.")

@@ -15,6 +15,7 @@ from agents_app import doorbell
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.dispatch import dispatch, offer
 from agents_app.jobs.events import record
+from agents_app.jobs.missing import workspace_fault
 from agents_app.jobs.names import find_addressee
 from agents_app.jobs.routing import choose_route, last_exchange
 from agents_app.models import Agent, Event, Job, Message
@@ -40,6 +41,8 @@ def place_order(
     if key is None or Job.objects.filter(key=key).exists():
         key = uuid.uuid4()
 
+    if fault := workspace_fault():
+        raise Refusal(fault)
     now = given_at or timezone.now()
     crew = refresh_crew()
     agent = to or find_addressee(text, crew) or choose_route(text, crew, last_exchange(), now).agent

@@ -1,16 +1,20 @@
 """The sweep: finds what a crash or the passing of time has left undone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from agents_app import clusters, doorbell, locks
 from agents_app.crew.starter_updates import watch_starter
+from agents_app.jobs.alarms import Alarm
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.drills import offer_drill
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.jobs.holds import back_off
+from agents_app.jobs.missing import workspace_fault
 from agents_app.models import Agent, Hold, Job, Run
 from agents_app.plug_ins import Registry
 from agents_app.workspace.locale import follow_locale
@@ -18,6 +22,7 @@ from agents_app.workspace.locale import follow_locale
 Sweep = Callable[[Sequence[Agent]], None]
 
 _sweeps = Registry[Sweep](watch_starter)
+_workspace_alarm = Alarm(gettext_lazy("The workspace is missing"))
 
 
 def register_sweep(look: Sweep) -> Sweep:
@@ -28,17 +33,44 @@ def register_sweep(look: Sweep) -> Sweep:
 
 def sweep() -> None:
     """Runs at each tick of the supervisor. It only looks; slow work goes to the chores cluster."""
-    follow_locale()
-    crew = refresh_crew()
+    crew: list[Agent] = []
+
+    def read_crew() -> None:
+        try:
+            crew.extend(refresh_crew())
+        except Exception:
+            crew.extend(Agent.objects.crew())  # The later steps make do with the rows.
+            raise
+
+    steps = [follow_locale, read_crew, _offer_recovery, _review_holds, dispatch]
+    # To the features, a workspace that is away would look as if all their files had been deleted.
+    away = workspace_fault()
+    if not away:
+        steps += [partial(look, crew) for look in [_offer_drill, *_sweeps]]
+    run_each([*steps, partial(_workspace_alarm.set, away)])
+
+
+def run_each(steps: Iterable[Callable[[], object]]) -> None:
+    """Take every step, even if some fail, and then raise all their faults together."""
+    faults = []
+    for step in steps:
+        try:
+            step()
+        except Exception as fault:
+            faults.append(fault)
+    if faults:
+        raise ExceptionGroup("Some of the sweep's steps failed", faults)
+
+
+def _offer_drill(crew: Sequence[Agent]) -> None:
     if any(agent.drill_wanted for agent in crew):
         offer_drill()
+
+
+def _offer_recovery() -> None:
     for run in Run.objects.open():
         if not locks.is_held(run.lock_name):
             clusters.enqueue(clusters.CHORES, "agents_app.jobs.recovery.recover_run", run.pk)
-    _review_holds()
-    dispatch()
-    for look in _sweeps:
-        look(crew)
 
 
 def recover_run(run_id: int) -> None:

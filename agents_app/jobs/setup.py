@@ -7,8 +7,12 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.utils import translation
+from django.utils.translation import gettext as _
 
 from agents_app import locks
+from agents_app.desk.notices import post_notice
+from agents_app.jobs.missing import HAS_DATABASE, database_fault, refuse_missing_parts
+from agents_app.models import Change
 from agents_app.text import Refusal
 from agents_app.workspace.git import GitError
 from agents_app.workspace.starter import create_workspace
@@ -21,27 +25,36 @@ UNFINISHED_RESTORE = "unfinished-restore"
 def set_up_home() -> None:
     set_up_database()
     with locks.holding(SET_UP):
+        had_history = (settings.FLEET_WORKSPACE / ".git").exists()
         try:
             create_workspace()
         except (GitError, OSError) as error:
             raise Refusal(f"The workspace cannot be set up: {error}") from error
+        if not had_history and Change.objects.exists():
+            text = _(
+                "{workspace} had no .git, so Fleet has begun a new history. The old one is in your "
+                "backups, until newer ones take their place."
+            ).format(workspace=settings.FLEET_WORKSPACE)
+            post_notice(None, None, text, trouble=True, heading=_("The history was missing"))
 
 
-def set_up_database() -> None:
+def set_up_database(*, thorough: bool = False) -> None:
     with locks.holding(SET_UP):
         if (settings.FLEET_STATE / UNFINISHED_RESTORE).exists():
             raise Refusal(
                 "A restore was cut off, so this home is not whole. Run `fleet restore FILE "
                 f"--replace`. What was here before is in {settings.FLEET_STATE / 'replaced'}."
             )
+        refuse_missing_parts(thorough=thorough)
         if has_pending_migrations():
             call_command("migrate", verbosity=0, interactive=False)
             translation.deactivate()  # Django's command pins the language that it found.
+        (settings.FLEET_STATE / HAS_DATABASE).touch()
 
 
 def is_set_up() -> bool:
     try:
-        return not has_pending_migrations()
+        return not (database_fault() or has_pending_migrations())
     except DatabaseError:
         return False
 

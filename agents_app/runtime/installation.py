@@ -8,15 +8,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from io import StringIO
 from pathlib import Path
 
 from django.conf import settings
 from django.utils.translation import gettext as _
-from dotenv import dotenv_values
 
 from agents_app.text import Refusal
+from agents_app.variables import stored_variables
 
+Pairs = tuple[tuple[str, str], ...]
+
+ESSENTIAL_ONLY = "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"
 BASICS = [
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LC_*"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "__CF_USER_TEXT_ENCODING"),
@@ -29,7 +31,7 @@ PROXIES = [
 PROVIDER = [
     *("ANTHROPIC_*", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*"),
     *("CLAUDE_CODE_SKIP_*_AUTH", "CLAUDE_CODE_CLIENT_*", "CLAUDE_CODE_MAX_RETRIES"),
-    *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "API_TIMEOUT_MS"),
+    *(ESSENTIAL_ONLY, "DISABLE_TELEMETRY", "API_TIMEOUT_MS"),
 ]
 # A cloud's credentials are passed on only where that cloud is the model's provider.
 CLOUDS = {
@@ -60,24 +62,23 @@ def _bundled_binary() -> Path:
 
 def agent_environment() -> dict[str, str]:
     """The allow-listed variables. state/.env is read afresh, so a new key needs no restart."""
-    file = settings.FLEET_STATE / ".env"
-    text = file.read_text(encoding="utf-8-sig") if file.is_file() else ""
-    return dict(_allowed(text, tuple(os.environ.items()), settings.FLEET_DEMO))
+    stored, present = tuple(stored_variables().items()), tuple(os.environ.items())
+    return dict(_allowed(stored, present, settings.FLEET_DEMO))
 
 
 @lru_cache(maxsize=1)
-def _allowed(text: str, present: tuple[tuple[str, str], ...], is_demo: bool) -> dict[str, str]:
-    stored = dotenv_values(stream=StringIO(text))
+def _allowed(stored: Pairs, present: Pairs, is_demo: bool) -> dict[str, str]:
     # The demo must not reach the owner's account, whatever the owner's shell has set.
-    inherited = _pick(dict(present), BASICS) if is_demo else dict(present)
-    layers: list[Mapping[str, str | None]] = [inherited, stored] if is_demo else [stored, inherited]
-    variables = {name: value for layer in layers for name, value in layer.items() if value}
-    return _pick(variables, BASICS) | provider_variables(variables)
+    layers = [*_pick(dict(present), BASICS).items(), *stored] if is_demo else [*stored, *present]
+    variables = {name: value for name, value in layers if value}
+    return {ESSENTIAL_ONLY: "1"} | _pick(variables, BASICS) | provider_variables(variables)
 
 
 def provider_variables(variables: Mapping[str, object]) -> dict[str, str]:
     """Those that it takes to reach the model."""
     texts = {name: str(value) for name, value in variables.items()}
+    if texts.get(ESSENTIAL_ONLY, "").strip().lower() in ("0", "false", "no", "off"):
+        texts[ESSENTIAL_ONLY] = ""  # Claude Code takes any other value for a yes, even these.
     clouds = [name for switch, names in CLOUDS.items() if switch in texts for name in names]
     return _pick(texts, [*CERTIFICATES, *PROXIES, *PROVIDER, *clouds])
 

@@ -5,7 +5,8 @@ A turn is taken in one transaction with its job, so a crash neither loses nor re
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from django.utils.translation import gettext as _
 from agents_app import doorbell
 from agents_app.jobs.errands import start_errand
 from agents_app.jobs.events import remark
+from agents_app.jobs.recovery import run_each
 from agents_app.models import Agent, Job, ScheduleMark
 from agents_app.schedules.wording import for_agent
 from agents_app.text import Refusal
@@ -23,11 +25,15 @@ from agents_app.workspace.manifest import read_manifest
 from agents_app.workspace.schedules import Schedule
 from agents_app.workspace.timetables import moment_of
 
+FAR_AHEAD = timedelta(hours=27)
+"""A time that is further ahead than any two zones are apart came from a wrong clock."""
+
 
 def start_due_schedules(crew: Sequence[Agent], now: datetime) -> None:
     """While an agent.json is broken, its schedules wait as they do while Fleet is stopped."""
     marks = ScheduleMark.objects.exclude(due_at=None)
     running = {(mark.agent_id, mark.name): mark for mark in marks}
+    turns = []
     for agent in crew:
         try:
             schedules = [one for one in read_manifest(agent.path).schedules if one.enabled]
@@ -37,9 +43,10 @@ def start_due_schedules(crew: Sequence[Agent], now: datetime) -> None:
         for schedule in schedules:
             due_at = _standing_due(running.pop((agent.pk, schedule.name), None), schedule)
             if due_at is None or due_at <= now:
-                _advance(agent, schedule, now)
+                turns.append(partial(_advance, agent, schedule, now))
     if stopped := [mark.pk for mark in running.values()]:
         ScheduleMark.objects.filter(pk__in=stopped).update(timetable="", due_at=None)
+    run_each(turns)
 
 
 def next_runs(schedule: Schedule, mark: ScheduleMark | None, count: int = 3) -> list[datetime]:
@@ -119,12 +126,18 @@ def _lock_mark(agent: Agent, schedule: Schedule) -> ScheduleMark:
 def _standing_due(mark: ScheduleMark | None, schedule: Schedule) -> datetime | None:
     """A time that was worked out from other days or for another zone is stale."""
     basis = (str(schedule.timetable), timezone.get_default_timezone_name())
-    return mark.due_at if mark and (mark.timetable, mark.zone) == basis else None
+    if not (mark and mark.due_at and (mark.timetable, mark.zone) == basis):
+        return None
+    # So is one that skips turns, which was worked out while the clock was far ahead.
+    horizon = timezone.now() + FAR_AHEAD
+    later = schedule.timetable.moments_after(horizon, timezone.get_default_timezone())
+    return None if mark.due_at > horizon and mark.due_at > next(later) else mark.due_at
 
 
 def _first_due(mark: ScheduleMark | None, schedule: Schedule, now: datetime) -> datetime:
     """After a move westwards, the clock shows again a time that has had its turn."""
     zone = timezone.get_default_timezone()
     if mark and mark.served and mark.timetable == str(schedule.timetable):
-        now = max(now, moment_of(datetime.fromisoformat(mark.served), zone))
+        served = moment_of(datetime.fromisoformat(mark.served), zone)
+        now = served if now < served <= now + FAR_AHEAD else now
     return next(schedule.timetable.moments_after(now, zone))

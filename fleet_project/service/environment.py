@@ -8,7 +8,7 @@ from django.conf import settings
 from agents_app.runtime.installation import CERTIFICATES, PROXIES, provider_variables
 from agents_app.secrecy import is_secret
 from agents_app.text import Refusal
-from fleet_project.logs import stored_variables
+from agents_app.variables import stored_variables
 
 MARK = "FLEET_AS_SERVICE"
 CARRIED = [

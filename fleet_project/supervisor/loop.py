@@ -8,14 +8,16 @@ from contextlib import contextmanager
 from typing import Self
 
 from django.db import connection
+from django.utils.translation import gettext, gettext_lazy
 
 from agents_app import clusters, doorbell
 from agents_app.disk import disk_fault
+from agents_app.jobs.alarms import Alarm
 from agents_app.jobs.recovery import recover_run, sweep
 from agents_app.models import Run
 from fleet_project.logs import LogRotation
 from fleet_project.service.awake import Wakefulness
-from fleet_project.supervisor.children import AgentsCluster, Child, Cluster, Cockpit, Relay
+from fleet_project.supervisor.children import AgentsCluster, Child, ChoresCluster, Cockpit, Relay
 from fleet_project.supervisor.claims import Claim
 from fleet_project.supervisor.pace import TICK_SECONDS, Pace
 from relay_app.mailbox.status import RELAY
@@ -23,6 +25,7 @@ from relay_app.mailbox.status import RELAY
 logger = logging.getLogger(__name__)
 
 START_TICK_SECONDS = 0.05
+PATIENT_SWEEPS = 30
 STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
 
@@ -41,10 +44,12 @@ class Supervisor:
         self._children: list[Child] = [
             AgentsCluster(clusters.AGENTS, claim),
             Cockpit("cockpit", claim),
-            Cluster(clusters.CHORES, claim),
+            ChoresCluster(clusters.CHORES, claim),
         ]
         self._restarted: set[Child] = set()
         self._is_disk_full = False
+        self._failed_sweeps = 0
+        self._sweep_alarm = Alarm(gettext_lazy("Some background work keeps failing"))
 
     def __enter__(self) -> Self:
         for number in STOP_SIGNALS:
@@ -75,14 +80,14 @@ class Supervisor:
                         f"The {child.name} process {fault}. From {child.log}:\n{log}"
                     )
             if all(child.ready for child in essential):
-                sweep()
+                self._sweep()
                 if is_ready() or time.monotonic() > deadline:
                     return True
         return False
 
     def keep_watch(self) -> None:
         pace = Pace()
-        looks = [self._start_relay, sweep, LogRotation().look, Wakefulness().look, pace.look]
+        looks = [self._start_relay, self._sweep, LogRotation().look, Wakefulness().look, pace.look]
         while elapsed := self._tick(pace.seconds):
             self._look_at_disk()
             for child in self._children:
@@ -92,6 +97,21 @@ class Supervisor:
             for look in looks:
                 with _surviving_faults():
                     look()
+
+    def _sweep(self) -> None:
+        """A step that keeps failing is on the desk, and only now and then in the log."""
+        try:
+            sweep()
+        except Exception:
+            connection.close()
+            if self._failed_sweeps % PATIENT_SWEEPS == 0 and not disk_fault():
+                logger.exception("The sweep met a fault, and goes on")
+            self._failed_sweeps += 1
+        else:
+            self._failed_sweeps = 0
+        advice = gettext("The rest goes on. The output of `fleet up` has the cause.")
+        with _surviving_faults():
+            self._sweep_alarm.set(advice if self._failed_sweeps >= PATIENT_SWEEPS else "")
 
     def _look_at_disk(self) -> None:
         fault = disk_fault()

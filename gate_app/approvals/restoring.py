@@ -22,6 +22,7 @@ UNUSED = [Approval.State.APPROVED, Approval.State.SENDING]
 @register_part
 class Gate(Part):
     read_first = (anchor_path().name,)
+    with_database = (anchor_path().name, permit_folder().name)
     harmless = (permit_folder().name, "previews")
     sealed = ("state/previews", f"database/{LedgerEntry._meta.db_table}.jsonl")
     advice = {

@@ -12,6 +12,7 @@ from agents_app.backups.making import Credentials, Made, make_backup, passphrase
 from agents_app.backups.store import Occasion, backup_folder, free_path, list_backups
 from agents_app.brakes.site import this_site
 from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.setup import set_up_home
 from agents_app.management.base import FleetCommand, table
 from agents_app.management.passphrase import ask_passphrase
 from agents_app.text import Refusal
@@ -31,6 +32,7 @@ _SAID = {
 
 class Command(FleetCommand):
     help = "Copy the home into one file, also while Fleet runs."
+    needs_home = False  # The list is needed most when the home does not open.
 
     def add_arguments(self, parser: CommandParser) -> None:
         choice = parser.add_mutually_exclusive_group()
@@ -46,6 +48,7 @@ class Command(FleetCommand):
         if options["list"]:
             self._list()
             return
+        set_up_home()
         path = file and Path(os.path.realpath(file.expanduser()))
         if path:
             _check_target(path)

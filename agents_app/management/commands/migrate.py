@@ -10,11 +10,18 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from agents_app.backups.making import make_backup
 from agents_app.backups.store import Occasion
+from agents_app.jobs.missing import database_fault
+from agents_app.management.base import BAD_INPUT
 from agents_app.text import Refusal
 
 
 class Command(migrate.Command):
     has_begun = False
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        if fault := database_fault():  # New tables would hide that the old ones are gone.
+            raise CommandError(fault, returncode=BAD_INPUT)
+        super().handle(*arguments, **options)
 
     def migration_progress_callback(self, action: str, *arguments: Any, **options: Any) -> None:
         if action in ("apply_start", "unapply_start") and not self.has_begun:

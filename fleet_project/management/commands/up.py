@@ -13,9 +13,10 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.utils.translation import gettext as _
 
+from agents_app.backups.afresh import start_afresh
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.holds import check_sign_in
-from agents_app.jobs.setup import set_up_home
+from agents_app.jobs.setup import set_up_database, set_up_home
 from agents_app.management.adoption import is_attended, offer_own_folders
 from agents_app.management.base import FAILED, FleetCommand
 from agents_app.plug_ins import load_plug_ins
@@ -27,6 +28,7 @@ from agents_app.workspace.starter import is_first_start
 from fleet_project.demo.stage import demo_is_ready, staged_demo
 from fleet_project.logs import log_uncaught_faults
 from fleet_project.service.environment import is_service
+from fleet_project.slips import find_slips
 from fleet_project.supervisor.claims import claim_home
 from fleet_project.supervisor.loop import StartFailure, Supervisor
 from relay_app.config import relay_config
@@ -48,6 +50,9 @@ class Command(FleetCommand):
         parser.add_argument("--demo", action="store_true", help="Scratch home, scripted model.")
         parser.add_argument("--no-browser", action="store_true", help="Only print the link.")
         parser.add_argument("--language", choices=LOCALES, help="Kept until you choose another.")
+        parser.add_argument(
+            "--afresh", action="store_true", help="Replace a database or workspace that is gone."
+        )
 
     def handle(self, *, port: int, demo: bool, no_browser: bool, **options: Any) -> None:
         if demo != settings.FLEET_DEMO:
@@ -59,6 +64,9 @@ class Command(FleetCommand):
             claim = stack.enter_context(claim_home(port))
             if language := options["language"]:
                 choose_language(language)
+            for line in start_afresh() if options["afresh"] else []:
+                self.say(line)
+            set_up_database(thorough=True)
             if not demo and is_first_start() and is_attended():
                 offer_own_folders(self.say)
             set_up_home()
@@ -81,6 +89,8 @@ class Command(FleetCommand):
 
     def _introduce(self) -> None:
         self.say(f"Home: {settings.FLEET_HOME}")
+        for slip in find_slips():
+            self.say(f"  ! {slip}")
         crew = refresh_crew()
         self.say(f"Crew: {', '.join(agent.name for agent in crew) or 'nobody yet'}")
         for problem in (problem for agent in crew for problem in agent.problems):

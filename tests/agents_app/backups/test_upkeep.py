@@ -7,6 +7,7 @@ import time_machine
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core.files.base import ContentFile
+from django.db import connection
 from django.utils import timezone
 from django_q.models import OrmQ
 
@@ -151,3 +152,45 @@ def test_the_page_speaks_german(owner, german):
     page = owner.get("/backups/").text
     assert "Jetzt sichern" in page
     assert "Von Ihnen" in page
+
+
+def test_a_clock_that_is_far_ahead_prunes_nothing(anna, clock):
+    job = finish(worked_job())
+    keep_up()
+    clock.shift(timedelta(days=400))
+    for _ in range(3):
+        keep_up()
+
+    assert job.events.filter(kind="call").count() == 3
+
+
+def test_no_backup_makes_way_for_one_with_fewer_jobs(anna, settings, clock):
+    settings.FLEET_KEEP_BACKUPS = 1
+    order("Anna, hello")
+    keep_up()
+    [good] = list_backups()
+    with connection.cursor() as cursor:
+        for table in ["event", "message", "inboxfile", "job"]:
+            cursor.execute(f"DELETE FROM agents_app_{table}")
+
+    for _ in range(3):
+        clock.shift(timedelta(days=1))
+        keep_up()
+
+    assert list_backups()[1:] == [good]
+
+
+def test_no_backup_makes_way_for_an_incomplete_one(anna, settings, clock):
+    settings.FLEET_KEEP_BACKUPS = 2
+    keep_up()
+    (too_deep := anna.path.joinpath(*["x" * 200] * 4)).mkdir(parents=True)
+    for _ in range(3):
+        clock.shift(timedelta(days=1))
+        keep_up()
+    assert [one.is_incomplete for one in list_backups()] == [True, True, False]
+
+    too_deep.rmdir()
+    clock.shift(timedelta(days=1))
+    keep_up()
+
+    assert [one.is_incomplete for one in list_backups()] == [False, False]

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+from django.utils import timezone
 
 from agents_app.jobs.control import cancel_job
 from agents_app.jobs.crew import refresh_crew
-from agents_app.models import Job, Notice, ScheduleMark
+from agents_app.jobs.holds import hold_queue
+from agents_app.models import Agent, Hold, Job, Notice, ScheduleMark
 from agents_app.schedules import recurring
 from agents_app.schedules.clock import look_at_clock
 from tests.agents_app.admin.test_admin import open_form, page_of
@@ -138,7 +140,7 @@ def test_nothing_piles_on_an_unfinished_job(agent, at, owner):
 def test_a_crash_before_the_commit_leaves_the_turn_to_the_next_look(agent, at, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(recurring, "_first_due", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
+        with pytest.raises(ExceptionGroup):
             at("03-02 07:30+01")
     assert started() == 0
     at("03-02 07:30:01+01")
@@ -232,3 +234,46 @@ def test_a_fault_in_the_form_is_named_and_writes_nothing(agent, owner, change, f
     response = owner.post(page_of(agent), {**open_form(owner, page_of(agent)), **change})
     assert cause in response.context["adminform"].form.errors[field][0]
     assert saved(agent)["schedules"] == [BRIEF]
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_clock_that_was_far_ahead_silences_no_schedule(agent, at, is_new):
+    if is_new:
+        ScheduleMark.objects.all().delete()
+    at("05-31 12:00+02")
+    started()
+
+    at("03-02 06:05+01")
+    assert started() == 0
+    for day in ["02", "03"]:
+        at(f"03-{day} 07:30+01")
+        assert started() == 1
+
+
+def test_nothing_else_waits_for_the_day_that_a_wrong_clock_showed(hire, at):
+    at("05-31 12:00+02")
+    hire("Otto", watch_inbox=True)
+    job = order("Otto, hello")
+    Job.objects.update(not_before=timezone.now())
+    hold_queue(Hold.Reason.USAGE, "")
+
+    at("03-02 06:05+01")
+
+    assert start(job).job == job
+    assert Agent.objects.get().watching_since == timezone.now()
+
+
+def test_a_schedule_that_fails_keeps_no_other_back(agent, at, monkeypatch):
+    rewrite(agent, {**BRIEF, "name": "Broken"}, BRIEF)
+    at("03-02 06:01+01")
+    start_errand = recurring.start_errand
+
+    def fail_for_one(*arguments, title, **options):
+        assert title != "Broken"
+        return start_errand(*arguments, title=title, **options)
+
+    monkeypatch.setattr(recurring, "start_errand", fail_for_one)
+    with pytest.raises(ExceptionGroup):
+        at("03-02 07:30+01")
+
+    assert str(Job.objects.get()) == "Brief"
