@@ -78,9 +78,9 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "agents_app.cockpit.middleware.OwnerRequiredMiddleware",
     "relay_app.chat.presence.note_presence",
-    "agents_app.cockpit.repeats.RepeatedPressMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "agents_app.cockpit.repeats.RepeatedPressMiddleware",  # It calls the view, so it comes last.
 ]
 
 TEMPLATES = [

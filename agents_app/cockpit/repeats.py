@@ -10,10 +10,17 @@ import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Any
 
+from django.contrib import messages
+from django.contrib.messages.storage.base import Message
 from django.http import HttpRequest, HttpResponse
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
+from django.template.response import SimpleTemplateResponse
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
+
+from agents_app.cockpit.replies import View
 
 REPEAT_SECONDS = 1
 
@@ -24,28 +31,45 @@ class _Press:
     done: threading.Event = field(default_factory=threading.Event)
     done_at: float = math.inf
     reply: HttpResponse | None = None
+    said: list[Message] = field(default_factory=list)
+
+    def keep(self, request: HttpRequest, response: HttpResponse) -> None:
+        """A refusal, or a form with its errors, did nothing and may be tried again at once."""
+        if response.status_code < 400 and not isinstance(response, SimpleTemplateResponse):
+            self.reply, self.said = _copy(response), _messages_of(request)
+
+    def replay(self, request: HttpRequest) -> HttpResponse | None:
+        present = _messages_of(request)
+        for message in self.said:
+            if message not in present:
+                messages.add_message(request, message.level, message.message)
+        return _copy(self.reply) if self.reply else None
 
 
-class RepeatedPressMiddleware:
+class RepeatedPressMiddleware(MiddlewareMixin):
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
+        super().__init__(get_response)
         self._latest: dict[object, _Press] = {}
         self._lock = threading.Lock()
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
+    def process_view(
+        self, request: HttpRequest, view: View, arguments: Any, named: Any
+    ) -> HttpResponse | None:
+        """It calls the view itself, since Django drops the reply once the browser has hung up.
+
+        A browser does just that when a form is sent a second time.
+        """
         page = _page_of(request)
         if page is None:
-            return self.get_response(request)
+            return None
         press = _Press(_content_of(request))
         first = self._first_like(press, page)
         if first is not press:
             first.done.wait()
-            return _copy(first.reply) if first.reply else self.get_response(request)
+            return first.replay(request)
         try:
-            response = self.get_response(request)
-            # What was refused did nothing, and may be tried again at once.
-            if response.status_code < 400 and not response.streaming:
-                press.reply = _copy(response)
+            response = view(request, *arguments, **named)
+            press.keep(request, response)
             return response
         finally:
             press.done_at = time.monotonic()
@@ -75,6 +99,14 @@ def _page_of(request: HttpRequest) -> object:
 def _content_of(request: HttpRequest) -> object:
     files = [(file.name, file.size) for _, files in request.FILES.lists() for file in files]
     return request.get_full_path(), dict(request.POST.lists()), files
+
+
+def _messages_of(request: HttpRequest) -> list[Message]:
+    """Those that wait for the admin's next page. Reading them here does not use them up."""
+    storage: Any = messages.get_messages(request)
+    waiting = list(storage)
+    storage.used = False
+    return waiting
 
 
 def _copy(response: HttpResponse) -> HttpResponse:

@@ -6,6 +6,7 @@ from threading import Event
 from types import SimpleNamespace
 
 import pytest
+from django.contrib.messages.storage.cookie import CookieStorage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.http import HttpResponse
 
@@ -73,7 +74,8 @@ def test_a_repeat_waits_for_the_first_and_runs_only_if_that_was_refused(rf, stat
         request = rf.post(path, {"csrfmiddlewaretoken": token})
         request.user = SimpleNamespace(is_authenticated=True)
         request.session = SimpleNamespace(session_key="s")
-        return middleware(request)
+        request._messages = CookieStorage(request)
+        return middleware.process_view(request, view, (), {}) or view(request)
 
     middleware = repeats.RepeatedPressMiddleware(view)
     with ThreadPoolExecutor() as pool:
