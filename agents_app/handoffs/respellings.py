@@ -10,37 +10,44 @@ from agents_app.workspace.cases import company_key, find_case, without_legal_for
 from agents_app.workspace.markup import loosely
 
 SHORTEST_WORD_WITH_A_SLIP = 5
+MAX_RETYPED_ROWS = 20
 
 
 def find_respellings(memory: BoardMemory, keys: Collection[str]) -> dict[str, str]:
     """For each key that is new on the board, the key that the same row had before."""
-    gone = [key for key in memory.statuses if key not in keys]
+    arrived = sorted(set(keys) - set(memory.present))
+    gone = {name_key(key): key for key in memory.statuses if arrived and key not in keys}
     just_gone = [key for key in memory.present if key not in keys]
+    # An edit that swaps many rows is no correction, and comparing each with each would be slow.
+    is_correction = max(len(arrived), len(just_gone)) <= MAX_RETYPED_ROWS
     respellings = {}
-    for new in (key for key in keys if key not in memory.present):
-        fitting = [old for old in just_gone if _is_retyped(memory.agent, old, new)]
-        if new not in memory.statuses:
-            fitting += [old for old in gone if is_same_name(old, new)]
-        if fitting:
-            respellings[new] = fitting[0]
+    for new in arrived:
+        old = gone.get(name_key(new))
+        if old not in just_gone and new in memory.statuses:
+            continue  # It is back under a name that it had before.
+        if old is None and just_gone and is_correction:
+            old = _retyped_from(memory.agent, new, just_gone)
+        if old:
+            respellings[new] = old
     return respellings
 
 
-def is_same_name(old: str, new: str) -> bool:
-    """Brückner and Brueckner GmbH, however much time lies between them."""
-    is_alike = company_key(old) == company_key(new)
-    return is_alike and _numbers(old) == _numbers(new) and signs_of(old) == signs_of(new)
+def name_key(key: str) -> tuple[str, ...]:
+    """The same for Brückner and Brueckner GmbH, and not for phase 1.1 and phase 11."""
+    return company_key(key), *_numbers(key), *signs_of(key)
 
 
-def _is_retyped(agent: Agent, old: str, new: str) -> bool:
+def _retyped_from(agent: Agent, new: str, just_gone: list[str]) -> str | None:
     """More is let pass where one edit takes a row away and brings another."""
-    if _numbers(old) != _numbers(new) or signs_of(old) not in ([], signs_of(new)):
-        return False
-    if company_key(old) == company_key(new) or _differs_by_a_slip(old, new):
-        return True
     case = find_case(agent, new)
     names = {company_key(name) for name in [case.slug, *case.customers]} if case else set()
-    return {company_key(old), company_key(new)} <= names
+    for old in just_gone:
+        if _numbers(old) != _numbers(new) or signs_of(old) not in ([], signs_of(new)):
+            continue
+        both = {company_key(old), company_key(new)}
+        if len(both) == 1 or both <= names or _differs_by_a_slip(old, new):
+            return old
+    return None
 
 
 def _differs_by_a_slip(old: str, new: str) -> bool:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents_app.handoffs.members import find_member
 from agents_app.handoffs.proposals import like, propose, rules_of
-from agents_app.handoffs.respellings import find_respellings, is_same_name
+from agents_app.handoffs.respellings import find_respellings, name_key
 from agents_app.handoffs.rules import HandoffRule
 from agents_app.handoffs.writing import take_text
 from agents_app.jobs.crew import refresh_crew
@@ -93,7 +93,7 @@ def _as_on_board(agent: Agent, name: str, rows: list[Row]) -> str:
     """A row, another spelling of it and its case's slug are one case."""
     key = case_key(name)
     fitting = [row for row in rows if row.key == key]
-    fitting = fitting or [row for row in rows if is_same_name(row.key, key)]
+    fitting = fitting or [row for row in rows if name_key(row.key) == name_key(key)]
     if not fitting and (case := find_case(agent, name)):
         fitting = [row for row in rows if find_case(agent, row.case, row.link) == case]
     return fitting[0].case if fitting else name

@@ -16,7 +16,7 @@ from agents_app.workspace.as_typed import TOO_MANY_CELLS, as_typed
 
 MAX_LIST_DEPTH = 8
 
-_FRONT_MATTER = re.compile(r"\A---\r?\n[\w-]+:.*\n(?:(?:[\w-]+:.*|[-# \t].*|\r?)\n)*?---\r?\n")
+_FRONT_MATTER = re.compile(r"\A---\r?\n[\w-]+:.*\n(?:(?:\w[\w-]*:.*|[-# \t].*|\r?)\n)*?---\r?\n")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BREAK = re.compile(r"<br ?/?>")
 _ALIGNMENTS = {

@@ -349,3 +349,13 @@ def test_what_an_earlier_release_remembered_fires_nothing_anew(board):
     BoardMemory.objects.filter(agent__name="Anna").update(statuses=statuses, present=list(statuses))
     board(**{"C++ training": "won", "Acme": "won, invoiced"})
     assert proposed() == []
+
+
+def test_a_respelled_row_is_known_after_a_time_off_the_board_and_when_it_is_spelled_back(board):
+    board(Brückner="won")
+    board(Other="open")
+    board(Brueckner="won")
+    assert proposed() == []
+    board(Brueckner="lost")
+    board(Brückner="won")
+    assert proposed() == [(13, "Brückner"), (14, "Brückner")]
