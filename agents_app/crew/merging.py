@@ -8,7 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from agents_app.workspace.documents import format_json, parse_json
+from django.utils.translation import gettext as _
+
+from agents_app.workspace.documents import BrokenFile, format_json, parse_json
 from agents_app.workspace.git import Git
 from agents_app.workspace.profile import END, START
 
@@ -31,13 +33,14 @@ class Merge:
 
 
 def merge_file(name: str, base: bytes, own: bytes, new: bytes) -> Merge:
-    """Merge JSON by its values, and other text by its lines. Raises `BrokenFile` on bad JSON."""
+    """Merge JSON by its values, and other text by its lines. It may raise `BrokenFile`."""
     if own in (base, new):
         return Merge(new, new)
-    texts = [as_text(content) for content in (base, own, new)]
-    if None in texts:
+    if as_text(new) is None:
         return Merge(own, new)
-    base_text, own_text, new_text = (text or "" for text in texts)
+    if as_text(own) is None:
+        raise BrokenFile(name, 1, _("this is not UTF-8 text. Save the file as UTF-8."))
+    base_text, own_text, new_text = (as_text(content) or "" for content in (base, own, new))
     merge = _merge_json if name.endswith(".json") else _merge_lines
     merged = merge(name, base_text, own_text, new_text)
     return Merge(*(own if text == own_text else _saved_like(own, text) for text in merged))

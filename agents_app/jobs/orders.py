@@ -45,7 +45,8 @@ def place_order(
         raise Refusal(fault)
     now = given_at or timezone.now()
     crew = refresh_crew()
-    agent = to or find_addressee(text, crew) or choose_route(text, crew, last_exchange(), now).agent
+    agent = to or find_addressee(text, crew)
+    agent = agent or choose_route(text, crew, last_exchange(), now, Agent.objects.retired()).agent
     if agent not in crew:
         raise Refusal(agent.absence)
     attachments = keep_attachments(key, files)

@@ -1,6 +1,6 @@
 """Chooses the agent for an order, and the conversation for a job."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -34,7 +34,9 @@ class Route:
     reason: Literal["name", "conversation", "dispatcher"]
 
 
-def choose_route(text: str, crew: Sequence[Agent], last: Job | None, now: datetime) -> Route:
+def choose_route(
+    text: str, crew: Sequence[Agent], last: Job | None, now: datetime, retired: Iterable[Agent]
+) -> Route:
     """`last` is the job of the latest exchange with the owner."""
     if not crew:
         raise Refusal(
@@ -44,6 +46,8 @@ def choose_route(text: str, crew: Sequence[Agent], last: Job | None, now: dateti
         )
     if addressee := find_addressee(text, crew):
         return Route(addressee, "name")
+    if addressee := find_addressee(text, list(retired)):
+        raise Refusal(addressee.absence)
     if last and last.agent in crew and _is_recent(last, now):
         return Route(last.agent, "conversation")
     dispatchers = [agent for agent in crew if agent.dispatcher or len(crew) == 1]

@@ -19,6 +19,9 @@ class AgentQuerySet(models.QuerySet["Agent"]):
     def crew(self) -> "AgentQuerySet":
         return self.filter(present=True).order_by(*CREW_ORDER)
 
+    def retired(self) -> "AgentQuerySet":
+        return self.filter(retired=True)
+
     def on_disk(self) -> "AgentQuerySet":
         """The crew, and the retired agents whose folders are there."""
         return self.filter(models.Q(present=True) | models.Q(retired=True, fingerprint__gt=""))

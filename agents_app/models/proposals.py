@@ -1,11 +1,14 @@
 """Changes to the owner's files that wait for a yes: an agent's, or a newer release's."""
 
+import re
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from agents_app.models.desk import Decision
 
+_LINE_NUMBERS = re.compile(r"^@@ .*", re.MULTILINE)
 _VERBS = {
     "added": pgettext_lazy("file", "added"),
     "changed": pgettext_lazy("file", "changed"),
@@ -43,11 +46,12 @@ class StarterUpdate(models.Model):
 
     @property
     def shown_files(self) -> list[dict[str, str]]:
-        """The changes for reading. Files with the very same diff are listed together."""
+        """The changes for reading. Files that differ only in line numbers are listed together."""
         fields = ["verb", "diff", "left_out", "reason"]
         groups: dict[tuple[str, ...], list[dict[str, str]]] = {}
         for file in self.files:
-            groups.setdefault(tuple(file[name] for name in fields), []).append(file)
+            key = tuple(_LINE_NUMBERS.sub("", file[name]) for name in fields)
+            groups.setdefault(key, []).append(file)
         return [
             files[0]
             | {"path": ", ".join(file["path"] for file in files), "verb": str(_VERBS[verb])}

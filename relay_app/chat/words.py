@@ -18,7 +18,7 @@ from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.orders import place_order
 from agents_app.jobs.routing import Route, choose_route, last_exchange
 from agents_app.jobs.slots import why_held
-from agents_app.models import Decision, Hold, Job
+from agents_app.models import Agent, Decision, Hold, Job
 from agents_app.text import Refusal, headline
 from relay_app.chat.cards import Card
 from relay_app.chat.commands import take_command
@@ -46,7 +46,9 @@ def take_words(
     if is_only_words and take_command(incoming, crew):
         return
     moment = min(incoming.spoken_at, timezone.now())
-    route = choose_route(incoming.text, crew, last_exchange(moment), moment)
+    route = choose_route(
+        incoming.text, crew, last_exchange(moment), moment, Agent.objects.retired()
+    )
     # If Fleet was killed after placing the order, it is an order, whatever was asked since.
     was_ordered = Job.objects.filter(key=order_key(incoming)).exists()
     if is_only_words and not was_ordered and _answer(incoming, route):

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from agents_app.cockpit.replies import action, say
 from agents_app.cockpit.views.agents import crew_at_work
+from agents_app.crew.starter_updates import STARTER
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import COCKPIT, Kind, kind_of
 from agents_app.desk.notices import dismiss
@@ -20,6 +21,7 @@ PAGE_SIZE = 25
 
 def desk(request: HttpRequest) -> HttpResponse:
     groups = _in_groups(Decision.objects.open().for_cards())
+    groups.sort(key=lambda group: group[0].name == STARTER)  # It is long, and no job waits for it.
     notices = Notice.objects.filter(dismissed=False).order_by("-trouble", "-pk")
     places = Paginator(range(len(groups) + notices.count()), PAGE_SIZE)
     page = places.get_page(request.GET.get("page"))

@@ -39,7 +39,9 @@ def recipient(request: HttpRequest) -> HttpResponse:
     """Who would get the order as it is typed so far."""
     text = request.POST.get("text", "")
     try:
-        route = choose_route(text, refresh_crew(), last_exchange(), timezone.now())
+        route = choose_route(
+            text, refresh_crew(), last_exchange(), timezone.now(), Agent.objects.retired()
+        )
     except Refusal as refusal:
         return render(request, "partials/recipient.html", {"refusal": refusal})
     return render(request, "partials/recipient.html", {"route": route})

@@ -6,6 +6,9 @@ import shutil
 import pytest
 from django.urls import reverse
 
+from agents_app.backups.making import make_backup
+from agents_app.backups.restoring import restore
+from agents_app.backups.store import Occasion
 from agents_app.brakes.site import project_name, this_site
 from agents_app.crew.identity import restore_id_file
 from agents_app.handoffs.members import find_member
@@ -15,7 +18,9 @@ from agents_app.jobs.routing import conversation_for
 from agents_app.models import Agent, Job, Notice
 from agents_app.text import Refusal
 from agents_app.workspace.manifest import ID_FILE
+from fleet_project.home import create_state_folder
 from tests.git import git
+from tests.places import at_home
 from tests.steps import finish, order, start
 
 RULE = {"number": 1, "from": "anna", "to": "bea", "statuses": ["won"], "carries": "A", "task": "B"}
@@ -111,6 +116,17 @@ def test_a_folder_that_loses_the_file_is_still_its_agent(anna, workspace, lost):
     assert folders() == {"sales": anna}
 
 
+def test_a_restored_backup_knows_its_agents_by_their_identity(anna, settings, tmp_path):
+    create_state_folder(settings.FLEET_HOME)
+    job = order("Anna, prepare")
+    backup = make_backup(Occasion.MANUAL).path
+    with at_home(tmp_path / "new") as home:
+        restore(backup)
+        (home / "agents/anna").rename(home / "agents/sales")
+
+        assert folders()["sales"].jobs.get() == job
+
+
 def test_a_rename_takes_the_sessions_along_and_names_what_to_mend(anna, hire, workspace):
     hire("Bea", read=["../anna/cases"])
     hire("Otto", read=["../annabel"])
@@ -135,7 +151,7 @@ def test_a_retired_agent_takes_no_work_stays_readable_and_comes_back(anna, hire,
         assert "Bring Anna back" in post(owner, "retire", anna)
     assert list(folders()) == ["bea"]
     with pytest.raises(Refusal, match="Anna is retired"):
-        order("Go on", to=Agent.objects.get(pk=anna.pk))
+        order("Anna, go on")
     assert "Acme likes blue" in owner.get("/agents/anna/files/notes.md").text
     assert "prepare" in owner.get("/agents/anna/history/").text
 

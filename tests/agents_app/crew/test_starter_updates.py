@@ -258,12 +258,17 @@ def test_a_link_is_neither_shown_nor_written_through(starter, workspace, tmp_pat
     assert contents(tmp_path / "outside") == {"notes.md": b"Private\n"}
 
 
-def test_a_broken_file_is_named_and_left_alone(starter, workspace, accept):
-    write(workspace, {SETTINGS: '{"permissions": {},}'})
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b'{"permissions": {},}', "JSON allows no comma"), ("{}".encode("utf-16"), "not UTF-8")],
+)
+def test_a_broken_file_is_named_and_left_alone(starter, workspace, accept, content, cause):
+    write(workspace, {SETTINGS: content})
     write(starter, {SETTINGS: denying()})
 
-    assert "line 1: JSON allows no comma" in accept()
-    assert (workspace / SETTINGS).read_text() == '{"permissions": {},}'
+    text = accept()
+    assert cause in text and "Bash(rm *)" in text.split("Not applied:")[1]
+    assert (workspace / SETTINGS).read_bytes() == content
 
 
 def test_a_workspace_that_never_came_from_the_starter_gets_no_offer(anna):
