@@ -77,6 +77,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "agents_app.cockpit.middleware.OwnerRequiredMiddleware",
+    "agents_app.cockpit.middleware.refuse_edits_without_workspace",
     "relay_app.chat.presence.note_presence",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

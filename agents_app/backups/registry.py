@@ -6,7 +6,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.utils.translation import gettext_lazy
+
+from agents_app.backups.label import DATABASE, HISTORY, STATE
 from agents_app.backups.relocation import Relocation
+from agents_app.brakes.sharing import MARKS
 from agents_app.plug_ins import Registry
 
 
@@ -55,7 +60,28 @@ class Part:
         """Fit rows and files to the new place, and ask the owner again where that is needed."""
 
 
-parts = Registry[Part]()
+class Core(Part):
+    """The share of Fleet's own files and tables."""
+
+    harmless = ("orders", "readings", "versions", "language", "invitation-dismissed", MARKS)
+    with_database = ("orders", "readings", "versions")  # No row would keep them from pruning.
+    advice = {
+        f"{STATE}/secret_key": "",
+        f"{DATABASE}/auth_user.jsonl": gettext_lazy(
+            "Passwords for the cockpit were left out. Sign in with `fleet login`."
+        ),
+        HISTORY: gettext_lazy(
+            "Credentials were blotted out in the workspace's history, so its commits have new ids."
+        ),
+    }
+
+    def without_credentials(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        if table == "auth_user" and not row["password"].startswith(UNUSABLE_PASSWORD_PREFIX):
+            return row | {"password": UNUSABLE_PASSWORD_PREFIX}
+        return row
+
+
+parts = Registry[Part](Core())
 
 AnyPart = TypeVar("AnyPart", bound=Part)
 

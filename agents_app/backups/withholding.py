@@ -9,18 +9,15 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from django.conf import settings
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
 from agents_app.backups.label import DATABASE, HISTORY, STATE, WITHHELD, Withheld
 from agents_app.backups.masking import SETTINGS_FILE, Mask, find_credentials
 from agents_app.backups.packing import Packer, Skip
 from agents_app.backups.pruning import versions_in_use
-from agents_app.backups.registry import Part, parts, register_part
+from agents_app.backups.registry import parts
 from agents_app.backups.repositories import OBJECTS_AND_POINTERS, RepositoryCopy
 from agents_app.backups.variables import read_variables
-from agents_app.brakes.sharing import MARKS
 from agents_app.jobs.setup import has_pending_migrations
 from agents_app.secrecy import is_secret, secrets_in
 from agents_app.text import Refusal, storable
@@ -29,26 +26,6 @@ from agents_app.workspace.manifest import agent_folders
 from agents_app.workspace.versions import VERSIONS
 
 MAX_SETTINGS_BYTES = 1_000_000
-
-
-@register_part
-class Core(Part):
-    harmless = ("orders", "readings", "versions", "language", "invitation-dismissed", MARKS)
-    with_database = ("orders", "readings", "versions")  # No row would keep them from pruning.
-    advice = {
-        f"{STATE}/secret_key": "",
-        f"{DATABASE}/auth_user.jsonl": gettext_lazy(
-            "Passwords for the cockpit were left out. Sign in with `fleet login`."
-        ),
-        HISTORY: gettext_lazy(
-            "Credentials were blotted out in the workspace's history, so its commits have new ids."
-        ),
-    }
-
-    def without_credentials(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
-        if table == "auth_user" and not row["password"].startswith(UNUSABLE_PASSWORD_PREFIX):
-            return row | {"password": UNUSABLE_PASSWORD_PREFIX}
-        return row
 
 
 class WithholdingPacker(Packer):

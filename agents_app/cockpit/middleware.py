@@ -1,4 +1,4 @@
-"""What stands before every page: the owner's sign-in and a limit on size."""
+"""What stands before every page: the owner's sign-in, a limit on size, and the workspace."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
+from agents_app.jobs.missing import workspace_fault
 from agents_app.workspace.inbox import MAX_ATTACHMENT_BYTES
 
 MAX_REQUEST_BYTES = MAX_ATTACHMENT_BYTES + 2_000_000
@@ -44,6 +45,21 @@ def refuse_oversize_requests(
                 limit=MAX_ATTACHMENT_BYTES // 1_000_000
             )
             return HttpResponse(limit, status=413, content_type="text/plain")
+        return get_response(request)
+
+    return middleware
+
+
+def refuse_edits_without_workspace(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """A new agent or a profile would begin a second workspace where the first one belongs."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        editors = (reverse("admin:index"), reverse("welcome"))
+        is_edit = request.method == "POST" and request.path.startswith(editors)
+        if is_edit and is_owner(request.user) and (fault := workspace_fault()):
+            return HttpResponse(fault, status=503, content_type="text/plain; charset=utf-8")
         return get_response(request)
 
     return middleware

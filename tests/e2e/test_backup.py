@@ -10,13 +10,13 @@ def test_a_parked_job_resumes_its_session_on_another_machine(fleet, tmp_path):
     fleet.environment["FLEET_PARK_AFTER_SECONDS"] = "0.2"
     job = fleet.up().order(ORDER, asks)
     fleet.reach(job, "parked")
-    backup = fleet.json("backup")["file"]
+    backup = fleet.json("backup", fleet.user_home)["file"]
     fleet.stop()
 
     (root := tmp_path / "other").mkdir()
     with Installation(root) as other:
         other.model.scripts[ORDER] = asks
-        other.run("restore", backup)
+        assert "!" not in other.run("restore", backup).stdout  # It had no credential to miss.
         other.up().answer(job, "The blue one")
         other.reach(job, "done")
 

@@ -63,6 +63,26 @@ def test_no_new_crew_is_made_where_the_workspace_was(anna, workspace, tmp_path, 
     assert start(job).agent == anna
 
 
+@pytest.mark.parametrize("page", ["/admin/agents_app/agent/add/", "/welcome/", "/welcome/library/"])
+def test_the_cockpit_begins_no_second_workspace(anna, owner, workspace, page):
+    assert owner.post(page).status_code != 503
+    shutil.rmtree(workspace)
+
+    assert "Connect their drive" in owner.post(page, {"name": "Anna"}).text
+    assert not workspace.exists()
+
+
+def test_no_job_goes_on_in_the_agent_of_a_fresh_workspace(anna, workspace):
+    job = order("Anna, hello")
+    shutil.rmtree(workspace)
+
+    start_afresh()
+    sweep()
+
+    assert (workspace / "anna").is_dir()
+    assert claim(job.pk) is None
+
+
 def test_the_backups_outlast_a_missing_workspace_and_a_fresh_start(anna, workspace, settings):
     settings.FLEET_KEEP_BACKUPS = 1
     keep_up()
