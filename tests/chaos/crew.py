@@ -44,7 +44,8 @@ def carry_out(request, name, kind, number):
             yield from until(ask(f"What about {number}?"), "answer-")
         case "handoff":
             about = {"rule": WORKERS.index(name) + 1, "case": f"Case {number}", "reason": "Ready"}
-            yield from until(Call("mcp__fleet__propose_handoff", **about), "desk", "already")
+            call = Call("mcp__fleet__propose_handoff", **about)
+            yield from until(call, "It is on the owner's desk", "proposed already")
         case "quote":
             line = {"item": "DAY", "description": "Workshop", "quantity": 2, "unit_price": 1400}
             quote = {"customer": f"Customer {number}", "currency": "EUR", "lines": [line]}
@@ -54,7 +55,8 @@ def carry_out(request, name, kind, number):
 
 
 def write_handoff(request):
-    yield from until(Call("mcp__fleet__write_handoff", text="The facts"), "Delivered", "already")
+    call = Call("mcp__fleet__write_handoff", text="The facts")
+    yield from until(call, "Delivered", "this handoff already")
     while True:
         yield Say("Handed over.")
 

@@ -136,10 +136,11 @@ def test_pruning_keeps_every_version_and_drops_what_only_lay_ready(bea, outside)
 def test_a_backup_carries_the_history_to_another_home_and_nothing_spare(
     bea, anna, team, outside, tmp_path
 ):
-    put(team, {"a.md": "Before"})
+    latin = os.fsdecode(b"M\xfcller.md")
+    put(team, {latin: "Before"})
     put(outside, {"private.md": "Never touched by a job"})
     with working(bea) as job:
-        put(team, {"a.md": ""})
+        put(team, {latin: ""})
     put(anna.path, {"a.log": "Before the open run", ".gitignore": "*.log"})
     run = begin(anna)
     put(anna.path, {"a.log": ""})
@@ -151,13 +152,10 @@ def test_a_backup_carries_the_history_to_another_home_and_nothing_spare(
     with at_home(tmp_path / "new") as home:
         restore(backup)
         Job.objects.update(state=Job.State.DONE)
-        assert (undo(job)["restored"], undo(run.job)["restored"]) == (
-            ["../team-cases/a.md"],
-            ["a.log"],
-        )
-        assert (home / "agents/team-cases/a.md").read_text() == "Before"
+        assert undo(job)["left"] == undo(run.job)["left"] == []
+        assert (home / "agents/team-cases" / latin).read_text() == "Before"
         assert (home / "agents/anna/a.log").read_text() == "Before the open run"
-    assert (team / "a.md").read_text() == ""
+    assert (team / latin).read_text() == ""
 
 
 def test_a_backup_without_credentials_carries_versions_but_no_key_in_them(anna, tmp_path):
