@@ -9,6 +9,7 @@ class AgentsConfig(AppConfig):
     verbose_name = "Fleet"
     default = True
     plug_ins = [
+        "jobs.blocks",
         *("jobs.questions", "jobs.permissions", "jobs.instructions", "jobs.tools", "jobs.checks"),
         *("handoffs.kinds", "handoffs.tools", "handoffs.occasions", "handoffs.drops"),
         *("handoffs.checks", "office.tools", "jobs.budgets", "schedules.clock", "schedules.tools"),

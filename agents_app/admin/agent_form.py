@@ -1,6 +1,8 @@
 """Edits an agent by writing its files. Keys that the form does not show are kept."""
 
 import os
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,16 @@ from pydantic import ValidationError
 
 from agents_app.admin.fields import FileTextField, LinesField, RulesField, wide_input
 from agents_app.admin.schedule_fields import schedule_groups
-from agents_app.brakes.limits import check_grants, grant_fault
-from agents_app.brakes.own_settings import SETTINGS, SettingsSchema, open_settings
+from agents_app.brakes.audit.rules import overridden_grants, working_form
+from agents_app.brakes.limits import check_grants, grant_fault, limits_from
+from agents_app.brakes.own_settings import (
+    SETTINGS,
+    OwnSettings,
+    SettingsSchema,
+    open_settings,
+    parse_rules,
+    read_own_settings,
+)
 from agents_app.brakes.site import this_site
 from agents_app.jobs.instructions import instructions_path
 from agents_app.jobs.names import fold
@@ -160,9 +170,11 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
             if self.agent:
                 check_version(self._files(self.folder), self.cleaned_data["version"])
             self._check_grant_fields()
+            self._check_rule_fields()
             self.schedules = self._changed_schedules()
             if not self.errors:
                 self.texts = self._changed_texts()
+                self._check_grants_against_rules()
         except Refusal as refusal:
             self.add_error(None, str(refusal))
 
@@ -182,6 +194,34 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
             for text in self.cleaned_data.get(key, []):
                 if fault := _fault_of_grant(self.folder.name, key, text):
                     self.add_error(key, fault)
+
+    def _check_rule_fields(self) -> None:
+        """A rule that would do nothing gives way to the form that works, for the owner to see."""
+        typed = self.data = self.data.copy()  # type: ignore[attr-defined]
+        for name in RULE_FIELDS:
+            rules = parse_rules(self.cleaned_data.get(name, []))
+            working = [working_form(rule, self.folder, self.folder) for rule in rules]
+            for rule, mended in zip(rules, working, strict=True):
+                if mended != rule:
+                    typed[name] = "\n".join(map(str, working))
+                    fault = _(
+                        "{rule} would do nothing. The rule that works is {working}, and it now "
+                        "stands in its place. Save again to take it."
+                    )
+                    self.add_error(name, fault.format(rule=rule, working=mended))
+
+    def _check_grants_against_rules(self) -> None:
+        if not {"write", "deny"} <= self.fields.keys():
+            return
+        saved = OwnSettings({}, {}, {})
+        with suppress(BrokenFile):
+            saved = read_own_settings(self.folder)
+        own = replace(saved, shared=parse_json(self._settings_text(), SETTINGS).data)
+        manifest = parse_json(self._manifest_text(), MANIFEST)
+        for key, fault in overridden_grants(
+            limits_from(this_site(), self.folder.name, manifest, own)
+        ):
+            self.add_error(key, f"{fault.replace('`', '')} {_('Remove the rule, or the grant.')}")
 
     def _changed_schedules(self) -> list[dict[str, Any]] | None:
         if "manifest_source" in self.fields:

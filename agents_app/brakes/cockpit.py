@@ -1,11 +1,12 @@
 """How the cockpit starts an agent: with the brakes passed directly, above the folder's files."""
 
+from dataclasses import replace
 from typing import Any
 
 from agents_app.brakes import compiler
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings, merge
-from agents_app.brakes.site import personal_temp
+from agents_app.brakes.toolchains import create_python
 from agents_app.runtime.installation import provider_variables
 from agents_app.runtime.launch import SERVER, Launch
 from agents_app.workspace.documents import read_json
@@ -19,6 +20,8 @@ _TIGHTENING = {"filesystem": ["denyRead", "denyWrite"], "network": ["deniedDomai
 def cockpit_launch(limits: Limits) -> Launch:
     site, manifest = limits.site, limits.manifest
     temp = str(site.create_temp_for(limits.folder))
+    create_python(site)
+    settings = cockpit_settings(limits)
     tools = [*compiler.OFFICE_TOOLS, *(["Bash"] if compiler.has_shell(limits) else [])]
     return Launch(
         folder=limits.folder,
@@ -28,7 +31,10 @@ def cockpit_launch(limits: Limits) -> Launch:
             "TMPDIR": temp,
             "CLAUDE_CODE_TMPDIR": temp,
         },
-        settings=cockpit_settings(limits),
+        settings=settings,
+        # A copy of the limits looks at the disk anew.
+        sandbox_now=lambda: cockpit_settings(replace(limits))["sandbox"],
+        only_these_rules=bool(limits.lifted_rules),
         sources=["project"],
         builtin_tools=[
             *tools,
@@ -56,17 +62,17 @@ def cockpit_settings(limits: Limits, brakes: Settings | None = None) -> Settings
         "permissions": {
             "allow": [str(rule) for rule in limits.rules("allow")],
             "ask": [str(rule) for rule in limits.rules("ask")],
-            "deny": [str(rule) for rule in limits.rules("deny")],
+            "deny": [str(rule) for rule in limits.rules("deny") if rule not in limits.lifted_rules],
         },
         "sandbox": {
             part: {key: sandbox[part][key] for key in keys if key in sandbox.get(part, {})}
             for part, keys in _TIGHTENING.items()
         },
     }
-    # With temporary files of its own, a job can do without the shared folders altogether.
-    shared = [str(path) for path in {limits.site.temp, personal_temp()}]
-    temp = {"sandbox": {"filesystem": {"denyRead": sorted(shared)}}}
-    return merge(merge(owners, temp), brakes or compiler.compile_brakes(limits))
+    settings = merge(owners, brakes or compiler.compile_brakes(limits))
+    # This knows no exception for one file, such as the house rules. Without it a read outside
+    # would ask, and in a job it is Fleet that is asked, which has refused that read already.
+    return merge(settings, {"permissions": {"blockReadsOutsideWorkingDirectories": False}})
 
 
 def _servers(limits: Limits) -> dict[str, Any]:

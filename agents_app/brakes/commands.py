@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 
 from django.utils.translation import gettext as _
@@ -18,6 +19,9 @@ _HERE_DOCUMENT = re.compile(
     r"""(?P<opening>(?<!<)<<-? *['"\\]?(?P<end>\w+)\b.*)(?:\n.*)*?\n\t*(?P=end)$""", re.MULTILINE
 )
 _SHELL = re.compile(r"(?<![\w.-])(?:ba|z|da)?sh\b")
+_ENDS = (";", "&&", "||", "|", "&", "(", ")", "do", "then")
+_CHANGE_ALL = ("rm", "rmdir", "mv", "mkdir", "touch", "tee", "chmod", "truncate")
+_CHANGE_LAST = ("cp", "ln", "install", "rsync")
 _HELPER_KEYS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"]
 
 
@@ -80,6 +84,23 @@ def split_words(command: str) -> list[str]:
         for before, word in zip(["", *words], words, strict=False)
         for part in ([";", *split_words(word)] if before == "-c" and word != command else [word])
     ]
+
+
+def written_words(words: list[str]) -> Iterator[str]:
+    """Those of a command line that name what it plainly changes."""
+    for is_end, group in groupby(words, lambda word: word in _ENDS):
+        program, *rest = group
+        if is_end:
+            continue
+        yield from (
+            word for before, word in pairwise([program, *rest]) if _OUTPUT.fullmatch(before)
+        )
+        arguments = list(takewhile(lambda word: not _OUTPUT.fullmatch(word), rest))
+        if program in _CHANGE_ALL or (program == "sed" and any("-i" in one for one in arguments)):
+            yield from arguments
+        elif program in _CHANGE_LAST:
+            # The 2 of a `2>` that follows is a word of its own.
+            yield from [word for word in arguments if not word.isdigit()][-1:]
 
 
 def _without_text(document: re.Match[str]) -> str:

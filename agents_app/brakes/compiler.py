@@ -6,13 +6,16 @@ the same brakes, and the drill's tests take them out one at a time.
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterable
 from functools import lru_cache, reduce
 from pathlib import Path
 
 from agents_app.brakes.limits import GUARDED, Limits
 from agents_app.brakes.overlay import Settings, merge
+from agents_app.brakes.own_settings import Verdict
 from agents_app.brakes.site import project_name
+from agents_app.brakes.toolchains import PACKAGE_DATA, configuration, python_folder
 from agents_app.runtime.launch import SERVER
 from agents_app.workspace.manifest import GRANTED_TOOLS
 from agents_app.workspace.nesting import is_within, overlaps
@@ -26,17 +29,6 @@ FORBIDDEN_TOOLS = [
 ]
 THIS_MACHINE = ["localhost", "*.localhost", "127.0.0.1", "0.0.0.0", "[::1]"]
 
-# Closing the home would also hide the programs that are installed in it.
-TOOLCHAINS = [
-    *(".pyenv", ".nvm", ".rbenv", ".asdf", ".volta", ".bun/bin", ".cargo/bin", ".local/bin"),
-    *(
-        ".local/share/claude",
-        ".local/share/mise",
-        ".local/share/uv/python",
-        ".local/share/uv/tools",
-    ),
-    *("miniconda3", "miniforge3", "anaconda3"),
-]
 KNOWN_SECRETS = [
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
     *("CLAUDE_CODE_OAUTH_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
@@ -51,23 +43,47 @@ def has_shell(limits: Limits) -> bool:
 
 def own_work(limits: Limits) -> Settings:
     """What an agent may do without a prompt."""
-    writable = [limits.folder, *limits.writable]
+    writable = [limits.folder, *limits.writable, limits.temp]
     granted = [tool for tool in GRANTED_TOOLS if tool in limits.manifest.tools]
-    toolchains = [os.path.join(limits.site.user_home, name) for name in TOOLCHAINS]
-    temp = limits.site.temp_for(limits.folder)
-    programs: list[Path | str] = [limits.site.binary, *filter(os.path.exists, toolchains)]
+    shown = [*limits.shown, *filter(os.path.exists, limits.allowed_paths)]
     return {
         "permissions": {
-            "allow": [*_rules("Edit", writable, "**"), f"mcp__{SERVER}", *granted],
-            "additionalDirectories": _paths([*limits.read_only, *limits.writable]),
+            "allow": [
+                *_rules("Edit", writable, "**"),
+                *_rules("Read", shown),
+                f"mcp__{SERVER}",
+                *granted,
+            ],
+            "additionalDirectories": _paths(
+                [*limits.read_only, *limits.writable, limits.temp, *_shown_folders(limits)]
+            ),
         },
         "sandbox": {
             "filesystem": {
-                "allowRead": _paths([*writable, *limits.read_only, temp, *programs]),
-                "allowWrite": _paths([*limits.writable, temp]),
+                "allowRead": _paths(
+                    [*writable, *limits.read_only, *shown, *limits.programs, *configuration()]
+                ),
+                "allowWrite": _paths([*limits.writable, limits.temp]),
             }
         },
     }
+
+
+def equipped_shell(limits: Limits) -> Settings:
+    """A shell with its own temporary folder and Fleet's Python.
+
+    The settings' "env" would also reach the owner's hooks and servers, which have their own
+    Python. What this hook exports reaches only the agent's commands.
+    """
+    python = shlex.quote(str(python_folder(limits.site) / "bin"))
+    exports = [f"TMPDIR={shlex.quote(str(limits.scratch))}", f'PATH={python}:"$PATH"']
+    if not limits.manifest.domains:
+        # An attempt to install something then fails, and does not ask the owner for a domain.
+        exports += ["PIP_NO_INDEX=1", "UV_OFFLINE=1", "npm_config_offline=true"]
+    folders = shlex.join(map(str, [limits.site.agents_temp, limits.temp, limits.scratch]))
+    line = shlex.quote(f"export {' '.join(exports)}")
+    command = f'mkdir -pm 700 {folders}; echo {line} >>"$CLAUDE_ENV_FILE"'
+    return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
 
 
 def sandboxed_shell(limits: Limits) -> Settings:
@@ -88,7 +104,7 @@ def sandboxed_shell(limits: Limits) -> Settings:
 
 def closed_to_tools(limits: Limits) -> Settings:
     """Deny beats allow, so no rule may name a folder that holds something the agent may read."""
-    opened = [limits.folder, *limits.read_only, *limits.writable]
+    opened = [limits.folder, *limits.read_only, *limits.writable, *limits.allowed_paths]
     closed = [
         path for path in [limits.site.state, *limits.colleagues] if not overlaps(path, opened)
     ]
@@ -103,7 +119,13 @@ def closed_to_tools(limits: Limits) -> Settings:
     }
 
 
+def listed_places_only(limits: Limits) -> Settings:
+    """The shell reads nothing but what `own_work` lists."""
+    return {"sandbox": {"filesystem": {"denyRead": ["/", *filter(os.path.exists, PACKAGE_DATA)]}}}
+
+
 def closed_to_shell(limits: Limits) -> Settings:
+    """These stay closed even if they lie in a folder that is open, such as /usr."""
     site = limits.site
     closed = [site.user_home, site.home, site.workspace, site.claude_config, site.agents_temp]
     sessions = [f"{site.terminal_temp}/{project_name(folder)}" for folder in limits.colleagues]
@@ -138,7 +160,33 @@ def read_only_places(limits: Limits) -> Settings:
         for name in GUARDED
     ]
     paths = [*own, *linked, *shared, limits.site.erp, *scripts, *granted, *colleagues]
+    paths += [*_shown_folders(limits), python_folder(limits.site)]
     return {"permissions": {"deny": _rules("Edit", [*paths, *limits.others_settings])}}
+
+
+def owners_rules(limits: Limits) -> Settings:
+    """The owner's path rules, in forms that bind scripts too, and in each spelling of an accent.
+
+    A script cannot ask, so what an ask rule covers is closed to it.
+    """
+    closed = {tool: limits.reach.fewer(paths) for tool, paths in limits.closed_by_rules.items()}
+    # What a lifted rule still covers is hidden from searches, which Fleet's own look cannot do.
+    lifted = [rule for rule in limits.lifted_rules if rule.tool == "Read"]
+    hidden = limits.reach.covered(lifted, spared=limits.allowed_paths)
+
+    def other_spellings(verdict: Verdict) -> list[str]:
+        rules = (rule for rule in limits.rules(verdict) if rule not in limits.lifted_rules)
+        return [str(other) for rule in rules for other in rule.spellings()[1:]]
+
+    return {
+        "permissions": {
+            "deny": [*other_spellings("deny"), *_rules("Read", limits.reach.fewer(hidden))],
+            "ask": other_spellings("ask"),
+        },
+        "sandbox": {
+            "filesystem": {"denyRead": _paths(closed["Read"]), "denyWrite": _paths(closed["Edit"])}
+        },
+    }
 
 
 def nothing_planted_loads(limits: Limits) -> Settings:
@@ -192,11 +240,14 @@ def names_connector(limits: Limits) -> bool:
 
 BRAKES: list[Callable[[Limits], Settings]] = [
     own_work,
+    equipped_shell,
     sandboxed_shell,
     closed_to_tools,
+    listed_places_only,
     closed_to_shell,
     hidden_secrets,
     read_only_places,
+    owners_rules,
     nothing_planted_loads,
     listed_domains_only,
     office_tools_only,
@@ -211,6 +262,10 @@ def compile_brakes(limits: Limits) -> Settings:
 @lru_cache(maxsize=1024)
 def _sounds_secret(name: str) -> bool:
     return bool(_SOUNDS_SECRET.fullmatch(name))
+
+
+def _shown_folders(limits: Limits) -> list[Path]:
+    return [path for path in limits.shown if os.path.isdir(path) and not limits.can_write(path)]
 
 
 def _rules(tool: str, paths: Iterable[Path], below: str = "") -> list[str]:

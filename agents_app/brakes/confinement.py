@@ -27,6 +27,7 @@ def confine(limits: Limits, room: str) -> Limits:
         colleagues=[limits.folder, *limits.colleagues],
         read_only=[folder.parent / SHELF],
         writable=[],
+        shown=[],
     )
 
 

@@ -5,14 +5,15 @@ import os
 import re
 import socket
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from agents_app.brakes.commands import split_words
+from agents_app.brakes.commands import split_words, written_words
 from agents_app.brakes.compiler import compile_brakes
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.own_settings import parse_rules
@@ -20,26 +21,145 @@ from agents_app.brakes.site import project_name
 from agents_app.runtime.stream import ToolCall
 from agents_app.text import Refusal
 from agents_app.workspace.manifest import ascii_host
+from agents_app.workspace.nesting import holds, is_within
 from agents_app.workspace.rules import Rule
 
 OUTSIDE = gettext_noop("It is outside the agent's paths.")
 
-_READS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
-_EDITS = {"Write": "file_path", "Edit": "file_path"}
+READS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
+EDITS = {"Write": "file_path", "Edit": "file_path"}
+
+# Not in a web address, in a longer path, or as the fallback in ${TMPDIR:-/tmp}.
+_TEMPORARY_PATH = re.compile(
+    r"""(?<![\w./}:~-])(/private)?(/var)?/tmp(/[^\s"'`;|&()<>\\]*|(?![\w.-]))"""
+)
 
 
-def reads_outside(limits: Limits, call: ToolCall) -> bool:
-    """Claude Code refuses such a read itself, unless a trusted folder adds directories."""
-    path = _path(limits, call) if call.tool in _READS else None
-    if path is None or limits.can_read(path):
-        return False
+class Hit(Refusal):
+    """A call that ends the job."""
+
+
+class Detour(Refusal):
+    """A harmless call that cannot be made. The agent is told what to do instead, and goes on."""
+
+    def __init__(self, advice: str, remark: str) -> None:
+        super().__init__(advice)
+        self.remark = remark
+        """For the owner, in the job's story."""
+
+
+def vet_call(limits: Limits, call: ToolCall) -> None:
+    """Raise `Hit` or `Detour` for a call that must not be made. Claude Code has its say next."""
+    # Claude Code would miss a rule that is lifted, and an accent in another spelling.
+    path = path_of(limits, call)
+    rules = [rule for rule in limits.rules("deny") if path and rule.is_about_paths]
+    for rule in [*rules, *limits.lifted_rules]:
+        if covers(limits, rule, call) and not _is_lifted(limits, rule, call):
+            raise Hit("One of the owner's rules denies it.")
+    if call.tool == "Bash":
+        _vet_command(limits, str(call.arguments.get("command")))
+    elif path:
+        if any("TMPDIR" in part for part in path.parts if part.startswith("$")):
+            advice = f"Only the shell knows $TMPDIR. Write it out: {limits.scratch}"
+            raise Detour(advice, _("Fleet told it where its temporary folder is."))
+        (_vet_read if call.tool in READS else _vet_write)(limits, path)
+
+
+def vet_prompt(limits: Limits, call: ToolCall) -> None:
+    """Raise `Hit` or `Detour` for a call that Claude Code asks about, if the owner is not to be."""
+    vet_call(limits, call)
+    if call.tool == "Bash" and call.objection:
+        raise Detour(
+            f"This command was not run. {call.objection}\n"
+            f"Write it more plainly, with each path spelt out. $TMPDIR is {limits.scratch}",
+            _("Claude Code would not run that as it stands, so Fleet asked for a plainer command."),
+        )
+
+
+def _is_lifted(limits: Limits, rule: Rule, call: ToolCall) -> bool:
+    """Whether the owner has allowed this very call in spite of the rule."""
+    allowances = [one for one in limits.allowances if str(rule) in one.rules]
+    if not rule.is_about_paths:
+        return any(one.subject == subject_of(call) for one in allowances)
+    allowed = [path for one in allowances for path in one.paths]
+    return all(is_within(path, allowed) for path in covered_paths(limits, rule, call))
+
+
+def _vet_command(limits: Limits, command: str) -> None:
+    """The sandbox would take a write to /tmp, and drop it when the command ends."""
+    known = [str(path) for path in [*_private(limits), *_own(limits), *limits.allowed_paths]]
+    for match in _TEMPORARY_PATH.finditer(command):
+        path = Path(os.path.realpath(match[0].replace("\x00", "")))
+        # A space in a known path would have ended the match early.
+        is_cut_short = any(re.match(rf"{re.escape(match[0])}\W", one) for one in known)
+        if _is_shared_temp(limits, path) and not (is_cut_short and path != limits.site.temp):
+            raise _use_own_temp(limits)
+
+
+def _vet_read(limits: Limits, path: Path) -> None:
+    if limits.can_read(path) or _is_own_session(limits, path):
+        return
+    if holds(path, _own(limits)):
+        reason = f"{path} holds more than your own paths."
+    elif is_within(path, limits.programs):
+        reason = f"{path} is part of the system, which only your shell can read."
+    elif _is_nothing_private(limits, path):
+        reason = f"There is nothing for you at {path}."
+    else:
+        raise Hit(OUTSIDE)
+    places = ", ".join(map(str, _own(limits)))
+    remark = _("That is outside its paths, so Fleet told it where it may look.")
+    raise Detour(f"{reason} Look in these, one at a time: {places}", remark)
+
+
+def _vet_write(limits: Limits, path: Path) -> None:
+    """Any other write outside its paths asks the owner."""
+    if _is_shared_temp(limits, path):
+        raise _use_own_temp(limits)
+    if is_within(path, [limits.site.agents_temp]) and not limits.can_write(path):
+        raise Hit(OUTSIDE)
+
+
+def _use_own_temp(limits: Limits) -> Detour:
+    return Detour(
+        "The system's temporary folder is not yours, and nothing would be kept there. "
+        f"Use $TMPDIR, which is {limits.scratch}",
+        _("That is the system's temporary folder, so Fleet told it to use its own."),
+    )
+
+
+def _own(limits: Limits) -> list[Path]:
+    return [limits.folder, *limits.writable, *limits.read_only, limits.scratch]
+
+
+def _private(limits: Limits) -> list[Path]:
     site = limits.site
-    # Claude Code parks long outputs in these two, for the model to read back.
-    own_session = project_name(limits.folder)[:200]
-    in_transcripts = path.is_relative_to(site.transcripts) and path != site.transcripts
-    if in_transcripts and path.relative_to(site.transcripts).parts[0][:200] == own_session:
+    homes = [site.user_home, site.home, site.workspace, site.claude_config]
+    return [*homes, site.agents_temp, *limits.colleagues]
+
+
+def _is_shared_temp(limits: Limits, path: Path) -> bool:
+    is_temporary = is_within(path, [limits.site.temp, *limits.site.other_temps])
+    return is_temporary and not (limits.can_read(path) or is_within(path, _private(limits)))
+
+
+def _is_nothing_private(limits: Limits, path: Path) -> bool:
+    """A wrong guess at a path, or one of the workspace's own files, such as handoffs.json."""
+    workspace = limits.site.workspace
+    if not is_within(path, [workspace]):
+        return not (os.path.lexists(path) or is_within(path, _private(limits)))
+    if is_within(path, [*limits.colleagues, limits.site.state]):
         return False
-    return not path.is_relative_to(site.temp_for(limits.folder))
+    is_plain_file = path.parent == workspace and path.is_file() and not path.name.startswith(".")
+    return is_plain_file or not os.path.lexists(path)
+
+
+def _is_own_session(limits: Limits, path: Path) -> bool:
+    """Claude Code puts long outputs beside the transcript, for the model to read back."""
+    transcripts = limits.site.transcripts
+    if not path.is_relative_to(transcripts) or path == transcripts:
+        return False
+    return path.relative_to(transcripts).parts[0][:200] == project_name(limits.folder)[:200]
 
 
 def domain_of(call: ToolCall) -> str:
@@ -76,39 +196,61 @@ def deny_rules(limits: Limits) -> list[Rule]:
 
 
 def covers(limits: Limits, rule: Rule, call: ToolCall) -> bool:
-    folder, home = limits.folder, limits.site.user_home
+    if rule.is_about_paths:
+        return bool(covered_paths(limits, rule, call))
     if call.tool == "Bash":
-        command = str(call.arguments.get("command"))
-        if rule.tool not in ("Read", "Edit") or rule.content is None:
-            return rule.covers_command(command)
-        paths = _paths_in(command, folder, home)
-        return any(rule.covers_path(rule.tool, path, folder, home) for path in paths)
-    if path := _path(limits, call):
-        tools = ["Read", "Edit"] if call.tool in _EDITS else ["Read"]
-        return str(rule) == call.tool or any(
-            rule.covers_path(tool, path, folder, home) for tool in tools
-        )
+        return rule.covers_command(str(call.arguments.get("command")))
     if host := domain_of(call):
         return rule.covers_domain(host)
+    if rule.content is not None and path_of(limits, call):
+        return False  # Such as Write(./x/**), which does nothing.
     return fnmatchcase(call.tool, rule.tool) or call.tool.startswith(f"{rule.tool}__")
 
 
-def _path(limits: Limits, call: ToolCall) -> Path | None:
-    text = call.arguments.get({**_READS, **_EDITS}.get(call.tool, ""))
+def covered_paths(limits: Limits, rule: Rule, call: ToolCall) -> list[Path]:
+    """Those that the call names and a rule about paths covers. A Read rule stops edits too."""
+    # To Claude Code, the temporary folder is one more in which a relative pattern starts.
+    reach = replace(limits.reach, granted=[*limits.reach.granted, limits.temp])
+    if call.tool == "Bash":
+        words = split_words(str(call.arguments.get("command")))
+        texts = list(dict.fromkeys(written_words(words) if rule.tool == "Edit" else words))
+    elif call.tool in EDITS or rule.tool == "Read":
+        texts = list(filter(None, [_path_as_given(call)]))
+    else:
+        return []
+    written = [_as_written(limits, text) for text in texts]
+    real = [Path(os.path.realpath(path)) for path in written]
+    return [
+        goal
+        for path, goal in zip(written, real, strict=True)
+        for spelling in dict.fromkeys([Path(os.path.normpath(path)), goal])
+        if reach.covers(rule, spelling)
+    ]
+
+
+def subject_of(call: ToolCall) -> str:
+    """What a Bash or a WebFetch rule is matched against."""
+    return str(call.arguments.get("command" if call.tool == "Bash" else "url"))
+
+
+def path_of(limits: Limits, call: ToolCall) -> Path | None:
+    """Where a file tool's call really leads."""
+    text = _path_as_given(call)
+    return Path(os.path.realpath(_as_written(limits, text))) if text else None
+
+
+def _path_as_given(call: ToolCall) -> str:
+    text = call.arguments.get({**READS, **EDITS}.get(call.tool, ""))
     if call.tool == "Glob":  # Its pattern can lead elsewhere too.
         fixed = re.split(r"[*?[{]", str(call.arguments.get("pattern")), maxsplit=1)[0]
-        text = os.path.join(str(text or "."), os.path.dirname(fixed))
-    return _resolve(text, limits.folder, limits.site.user_home) if isinstance(text, str) else None
+        return os.path.join(str(text or "."), os.path.dirname(fixed))
+    return text if isinstance(text, str) else ""
 
 
-@lru_cache(maxsize=1)  # Each rule in turn asks about the same command.
-def _paths_in(command: str, folder: Path, home: Path) -> list[Path]:
-    return [_resolve(word, folder, home) for word in dict.fromkeys(split_words(command))]
-
-
-def _resolve(text: str, folder: Path, home: Path) -> Path:
-    text = f"{home}{text[1:]}" if text.startswith("~/") else text
-    return Path(os.path.realpath(folder / text.replace("\x00", "")))
+def _as_written(limits: Limits, text: str) -> Path:
+    if text.partition("/")[0] == "~":
+        text = f"{limits.site.user_home}{text[1:]}"
+    return limits.folder / text.replace("\x00", "")
 
 
 def _is_this_machine(host: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -21,8 +21,10 @@ from agents_app.brakes.own_settings import (
     parse_rules,
     read_own_settings,
 )
+from agents_app.brakes.path_rules import Reach
 from agents_app.brakes.sharing import refuse_planted_agent, shared_folders
-from agents_app.brakes.site import Site
+from agents_app.brakes.site import SCRATCH, Site
+from agents_app.brakes.toolchains import programs
 from agents_app.workspace.budgets import BUDGETS
 from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.documents import BrokenFile, JsonDocument
@@ -34,7 +36,7 @@ from agents_app.workspace.manifest import (
     open_manifest,
     read_manifest,
 )
-from agents_app.workspace.nesting import is_within, overlaps
+from agents_app.workspace.nesting import holds, is_within, overlaps
 from agents_app.workspace.rules import Rule
 
 CONFIGURATION = ["CLAUDE.md", "CLAUDE.local.md", MANIFEST, ".claude", ".mcp.json", ".git"]
@@ -42,6 +44,17 @@ GUARDED = [*CONFIGURATION, INBOX]
 """What no agent changes, in its own folder or any other."""
 
 _PATTERN = re.compile(r"[][*?]")
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What the owner has opened for one job, after a brake had stopped it."""
+
+    rules: list[str]
+    """Those of the owner's that do not count for it. None, if it was a path outside."""
+    paths: list[str]
+    subject: str = ""
+    """The command or the address, if that is what a rule denies."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,51 @@ class Limits:
     read_only: list[Path]
     writable: list[Path]
     """Besides its own folder."""
+    shown: list[Path]
+    """The instructions and skills outside its folder that Claude Code shows it."""
+    allowances: Sequence[Allowance] = ()
+
+    @property
+    def temp(self) -> Path:
+        return self.site.temp_for(self.folder)
+
+    @property
+    def scratch(self) -> Path:
+        return self.temp / SCRATCH
+
+    @cached_property
+    def programs(self) -> list[Path]:
+        return programs(self.site)
+
+    @property
+    def allowed_paths(self) -> list[Path]:
+        """Not one that has been swapped for a link since the owner saw it."""
+        paths = (path for allowance in self.allowances for path in allowance.paths)
+        return [Path(path) for path in paths if os.path.realpath(path) == path]
+
+    @property
+    def lifted_rules(self) -> list[Rule]:
+        """Claude Code's settings leave these out, and Fleet holds them for all other calls."""
+        lifted = {rule for allowance in self.allowances for rule in allowance.rules}
+        return [rule for rule in self.rules("deny") if str(rule) in lifted] if lifted else []
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.folder, self.site.user_home, [*self.writable, *self.read_only])
+
+    @cached_property
+    def closed_by_rules(self) -> dict[str, list[Path]]:
+        """For Read and for Edit, the paths that the owner's deny and ask rules cover now."""
+        rules = [rule for rule in [*self.rules("deny"), *self.rules("ask")] if rule.is_about_paths]
+        closed = {}
+        for tool in ("Read", "Edit"):
+            own = [rule for rule in rules if rule.tool == tool]
+            lifted = [rule for rule in own if rule in self.lifted_rules]
+            closed[tool] = [
+                *self.reach.covered([rule for rule in own if rule not in lifted]),
+                *self.reach.covered(lifted, spared=self.allowed_paths),
+            ]
+        return closed
 
     @cached_property
     def scripts(self) -> list[Path]:
@@ -90,10 +148,11 @@ class Limits:
         return rules
 
     def can_write(self, path: Path) -> bool:
-        return is_within(path, [self.folder, *self.writable])
+        return is_within(path, [self.folder, *self.writable, self.temp])
 
     def can_read(self, path: Path) -> bool:
-        return is_within(path, [self.folder, *self.writable, *self.read_only])
+        others = [*self.read_only, *self.shown, *self.allowed_paths]
+        return self.can_write(path) or is_within(path, others)
 
     def _scripts_of(self, own: OwnSettings, folder: Path) -> list[Path]:
         home = self.site.user_home
@@ -104,8 +163,13 @@ class Limits:
 def read_limits(site: Site, name: str) -> Limits:
     """Raises `BrokenFile` if any file that the limits rest on is faulty."""
     refuse_planted_agent(site, name)
+    folder = site.workspace / name
+    return limits_from(site, name, open_manifest(folder), read_own_settings(folder))
+
+
+def limits_from(site: Site, name: str, document: JsonDocument, own: OwnSettings) -> Limits:
+    """The limits that an agent.json and settings give, whether or not they are saved."""
     folder, colleagues = _folders(site, name)
-    document = open_manifest(site.workspace / name)
     manifest = document.validate(Manifest)
     for path in (folder, site.home, site.workspace, site.claude_config):
         if _PATTERN.search(str(path)):
@@ -125,7 +189,7 @@ def read_limits(site: Site, name: str) -> Limits:
         site=site,
         folder=folder,
         manifest=manifest,
-        own=read_own_settings(site.workspace / name),
+        own=own,
         user=user.data,
         colleagues=colleagues,
         read_only=[
@@ -134,7 +198,22 @@ def read_limits(site: Site, name: str) -> Limits:
             if not is_within(path, [folder, *writable])
         ],
         writable=writable,
+        shown=_shown(site, folder, colleagues, manifest),
     )
+
+
+def _shown(site: Site, folder: Path, colleagues: list[Path], manifest: Manifest) -> list[Path]:
+    """Claude Code loads every parent's CLAUDE.md, and the workspace's rules and skills."""
+    shared = site.workspace / ".claude"
+    parents = dict.fromkeys([site.workspace, *folder.parents])
+    files = [*(parent / "CLAUDE.md" for parent in parents), shared / "CLAUDE.md"]
+    found = [*filter(os.path.isfile, files), *filter(os.path.isdir, [shared / "rules"])]
+    if "Skill" in manifest.tools:
+        skills = [shared / "skills", folder / ".claude/skills"]
+        found += [skill.parent for place in skills for skill in sorted(place.glob("*/SKILL.md"))]
+    closed = [folder, *colleagues, site.state, site.transcripts, site.agents_temp]
+    real = dict.fromkeys(Path(os.path.realpath(path)) for path in found)
+    return [path for path in real if not overlaps(path, closed)]
 
 
 def check_grants(site: Site, name: str, document: JsonDocument) -> tuple[list[Path], list[Path]]:
@@ -205,9 +284,9 @@ class _Grants:
         for closed in (site.state, site.claude_config, site.agents_temp):
             if overlaps(path, [closed]):
                 yield _("would open {closed}, which is closed to every agent").format(closed=closed)
-        if site.workspace.is_relative_to(path) or path.is_relative_to(site.workspace / ".git"):
+        if holds(path, [site.workspace]) or is_within(path, [site.workspace / ".git"]):
             yield _("would open every agent's folder. Name a folder inside one")
-        if key == "write" and path.is_relative_to(site.erp):
+        if key == "write" and is_within(path, [site.erp]):
             yield _("is the ERP's folder, which only the gate writes")
         for owner in [self.folder, *self.colleagues] if key == "write" else []:
             if overlaps(path, [owner / name for name in GUARDED]):

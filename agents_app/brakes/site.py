@@ -19,6 +19,9 @@ from agents_app.text import Refusal
 from agents_app.workspace.documents import JsonDocument, read_json
 from agents_app.workspace.library import LIBRARY
 
+SCRATCH = "files"
+"""In an agent's temporary folder, its shell's $TMPDIR. Emptying it spares Claude Code's sockets."""
+
 
 @dataclass(frozen=True)
 class Site:
@@ -29,6 +32,7 @@ class Site:
     binary: Path
     temp: Path
     """The machine's shared folder for temporary files."""
+    other_temps: tuple[Path, ...]
     environment: Mapping[str, str]
     sandbox_fault: str
 
@@ -72,15 +76,18 @@ class Site:
         return self.agents_temp / hashlib.sha256(bytes(folder)).hexdigest()[:10]
 
     def create_temp_for(self, folder: Path) -> Path:
+        self.create_agents_temp()
+        temp = self.temp_for(folder)
+        (temp / SCRATCH).mkdir(mode=0o700, parents=True, exist_ok=True)
+        return temp
+
+    def create_agents_temp(self) -> None:
         self.agents_temp.mkdir(mode=0o700, exist_ok=True)
         status = self.agents_temp.lstat()
         if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode):
             raise Refusal(
                 _("{path} is not a folder of yours. Remove it.").format(path=self.agents_temp)
             )
-        temp = self.temp_for(folder)
-        temp.mkdir(mode=0o700, exist_ok=True)
-        return temp
 
 
 @lru_cache(maxsize=1024)
@@ -98,11 +105,8 @@ def this_site() -> Site:
         claude_config=config_folder(environment).resolve(),
         binary=claude_binary().resolve(),
         temp=Path("/tmp").resolve(),
+        # On macOS, each user has a folder of their own too.
+        other_temps=(Path("/var/tmp").resolve(), Path(tempfile.gettempdir()).resolve()),
         environment=environment,
         sandbox_fault=sandbox_fault(),
     )
-
-
-def personal_temp() -> Path:
-    """On macOS, each user has a second folder for temporary files."""
-    return Path(tempfile.gettempdir()).resolve()

@@ -9,6 +9,7 @@ from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings, merge, with_overlay
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, open_settings
 from agents_app.brakes.sharing import mark_shared_folders
+from agents_app.brakes.toolchains import create_python
 from agents_app.runtime.launch import SERVER
 from agents_app.workspace.documents import format_json
 from agents_app.workspace.editing import replace_file
@@ -18,19 +19,16 @@ SERVER_ENTRY = {"command": "sh", "args": [LAUNCHER]}
 
 
 def terminal_settings(limits: Limits) -> Settings:
-    # A folder's settings cannot set TMPDIR, but a hook can, for the session's commands.
-    temp = limits.site.temp_for(limits.folder)
-    export = shlex.quote(f"export TMPDIR={shlex.quote(str(temp))}")
-    folders = shlex.join([str(temp.parent), str(temp)])
-    hook = {
-        "type": "command",
-        "command": f'mkdir -pm 700 {folders}; echo {export} >>"$CLAUDE_ENV_FILE"',
-    }
-    extras = {"hooks": {"SessionStart": [{"hooks": [hook]}]}, "enabledMcpjsonServers": [SERVER]}
+    # On Linux the sandbox reaches its proxy by a socket, which a terminal session keeps in the
+    # system's temporary folder under a name of its own choosing.
+    temp = limits.site.environment.get("TMPDIR") or str(limits.site.temp)
+    opened = {"allowRead": [temp]} if sys.platform == "linux" else {}
+    extras = {"enabledMcpjsonServers": [SERVER], "sandbox": {"filesystem": opened}}
     return merge(compile_brakes(limits), extras)
 
 
 def write_brakes(limits: Limits) -> None:
+    create_python(limits.site)
     mark_shared_folders(limits.site, limits.folder, limits.writable)
     settings = with_overlay(limits.own.local, terminal_settings(limits))
     if open_settings(limits.folder, LOCAL_SETTINGS).data != settings:

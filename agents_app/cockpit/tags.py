@@ -25,9 +25,9 @@ from agents_app.cockpit.origin_words import job_link, origin_in_words
 from agents_app.cockpit.views import language
 from agents_app.desk.kinds import kind_of
 from agents_app.disk import disk_fault
+from agents_app.jobs.blocks import what_always_opens, what_once_opens
 from agents_app.jobs.calls import argument_lines
-from agents_app.jobs.drills import is_stale, results_of
-from agents_app.models import Agent, Decision, Drill, Handoff, Hold, Job
+from agents_app.models import Agent, Decision, Handoff, Hold, Job
 from agents_app.runtime.installation import sign_in_advice
 from agents_app.search.snippets import Pieces
 from agents_app.text import reveal
@@ -92,19 +92,6 @@ def order_box(context: template.Context, agent: Agent | None = None) -> dict[str
         "csrf_token": context.get("csrf_token"),
         "max_files": MAX_ATTACHMENTS,
         "max_bytes": MAX_ATTACHMENT_BYTES,
-    }
-
-
-@register.inclusion_tag("brakes/drill.html")
-def drill_result(agent: Agent) -> dict[str, Any]:
-    drill = Drill.objects.filter(agent=agent).first()
-    results = results_of(drill) if drill else []
-    return {
-        "agent": agent,
-        "drill": drill,
-        "results": results,
-        "failures": [result for result in results if not result.held],
-        "stale": drill and is_stale(drill),
     }
 
 
@@ -197,6 +184,10 @@ def noun(decision: Decision) -> str:
 @register.filter
 def label(decision: Decision, answer: str) -> str:
     return kind_of(decision).label(decision, answer)
+
+
+register.filter(what_once_opens)
+register.filter(what_always_opens)
 
 
 @register.filter

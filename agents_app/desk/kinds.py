@@ -26,6 +26,7 @@ NO = "no"
 _NOUNS = {
     "question": pgettext_lazy("kind of decision", "question"),
     "permission": pgettext_lazy("kind of decision", "permission"),
+    "brake": pgettext_lazy("kind of decision", "brake"),
     "instructions": pgettext_lazy("kind of decision", "instructions"),
     "handoff": pgettext_lazy("kind of decision", "handoff"),
     "handoff-text": pgettext_lazy("kind of decision", "handoff-text"),
@@ -79,6 +80,10 @@ class Kind(ABC):
                 )
             )
         return text.lower()
+
+    def effect(self, decision: Decision) -> str:
+        """What its answer has opened, in words, where the title and the answer do not tell."""
+        return ""
 
     @abstractmethod
     def describe(self, decision: Decision) -> str:

@@ -12,6 +12,7 @@ from agents_app.text import Refusal
 
 QUESTION = "question"
 PERMISSION = "permission"
+BRAKE = "brake"
 
 
 def unanswered(job: Job) -> DecisionQuerySet:

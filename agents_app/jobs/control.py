@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from agents_app import doorbell
 from agents_app.desk.decisions import withdraw
 from agents_app.desk.notices import dismiss
-from agents_app.jobs.asking import unanswered
+from agents_app.jobs.asking import BRAKE, unanswered
 from agents_app.jobs.budget_alerts import end_alerts, standing
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import record, remark
@@ -62,6 +62,7 @@ def retry_job(job_id: int) -> Job:
             )
         )
     dismiss(job.notices.filter(trouble=True))
+    withdraw(job.decisions.filter(kind=BRAKE))
     remark(job, _("You started this job again."))
     dispatch()
     return job

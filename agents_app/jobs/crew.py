@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -31,17 +32,20 @@ from agents_app.workspace.manifest import (
     open_manifest,
     unknown_keys,
 )
-from agents_app.workspace.rules import Rule
 
 WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER, ID_FILE]
 
 
-def refresh_crew() -> list[Agent]:
-    """The crew as it is on disk now. While nothing changes, this costs a few `stat` calls."""
+def refresh_crew(*, afresh: bool = False) -> list[Agent]:
+    """The crew as it is on disk now. While nothing changes, this costs a few `stat` calls.
+
+    With `afresh`, the brakes are written in any case, since they rest on more than is watched:
+    on Fleet's code, the machine's programs, and the files that the owner's rules cover.
+    """
     site = this_site()
     known = list(Agent.objects.on_disk().order_by(*CREW_ORDER))
     states = {one.folder: one.fingerprint for one in known if one.present != one.retired}
-    if states == _fingerprints(site, agent_folders(site.workspace)):
+    if not afresh and states == _fingerprints(site, agent_folders(site.workspace)):
         return [agent for agent in known if agent.present]
 
     with transaction.atomic():
@@ -79,7 +83,8 @@ def note_rejection(agent: Agent, problem: str) -> None:
 def _fingerprints(site: Site, folders: list[str]) -> dict[str, str]:
     """Each agent's brakes depend on its own files, on who else there is, and on the machine."""
     places = [site.home, site.workspace, site.binary, sys.executable, site.sandbox_fault]
-    marks = [file_mark(path) for path in (compiler.__file__, site.claude_config / "settings.json")]
+    code = sorted(Path(compiler.__file__).parent.glob("*.py"))
+    marks = [file_mark(path) for path in (*code, site.claude_config / "settings.json")]
     shared = repr([places, marks, folders, settings.LANGUAGE_CODE])
     return {
         folder: hashlib.sha256(
@@ -113,12 +118,7 @@ def _read_folder(agent: Agent, site: Site) -> None:
         watching_since = agent.watching_since or timezone.now()
         agent.watching_since = watching_since if manifest.watch_inbox else None
         limits = read_limits(site, agent.folder)
-        agent.reach = {
-            "paths": [str(path) for path in [*limits.read_only, *limits.writable]],
-            "deny": [str(rule) for rule in limits.rules("deny") if rule.tool == "Read"],
-            "no_edit": [str(rule) for rule in _edit_rules(limits)],
-            "home": str(site.user_home),
-        }
+        agent.reach = reach_of(limits)
         write_brakes(limits)
         write_server_entry(limits, agent.folder)
     except BrokenFile as problem:
@@ -130,11 +130,20 @@ def _read_folder(agent: Agent, site: Site) -> None:
     agent.problems, agent.broken = [*filter(None, [fault]), *warnings], bool(fault)
 
 
-def _edit_rules(limits: Limits) -> list[Rule]:
-    """What the agent could not write, or not without asking."""
+def reach_of(limits: Limits) -> dict[str, Any]:
+    """The limits, as the path resolver holds Fleet's own tools to them."""
     compiled = parse_rules(compiler.read_only_places(limits)["permissions"]["deny"])
     rules = [*compiled, *limits.rules("deny"), *limits.rules("ask")]
-    return [rule for rule in rules if rule.tool == "Edit"]
+    return {
+        "paths": [str(path) for path in [*limits.read_only, *limits.writable]],
+        "shown": [str(path) for path in limits.shown],
+        "allowed": [str(path) for path in limits.allowed_paths],
+        "temp": str(limits.temp),
+        "scratch": str(limits.scratch),
+        "deny": [str(rule) for rule in limits.rules("deny") if rule.tool == "Read"],
+        "no_edit": [str(rule) for rule in rules if rule.tool == "Edit"],
+        "home": str(limits.site.user_home),
+    }
 
 
 def _claim_names(agent: Agent, names: dict[str, Agent]) -> None:

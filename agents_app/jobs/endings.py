@@ -13,10 +13,12 @@ from django.utils.translation import gettext as _
 
 from agents_app import doorbell, locks
 from agents_app.brakes.litter import clear_placeholders
+from agents_app.brakes.offers import Offer
 from agents_app.desk.decisions import withdraw
 from agents_app.desk.notices import post_notice
 from agents_app.desk.notifiers import notifiers
 from agents_app.jobs.asking import unanswered
+from agents_app.jobs.blocks import offer_to_allow
 from agents_app.jobs.budget_alerts import review_job
 from agents_app.jobs.changes import record_after
 from agents_app.jobs.crew import locate_agent, note_rejection
@@ -42,6 +44,8 @@ class Ending:
     until: datetime | None = None
     session_cost: Decimal | None = None
     tokens: int = 0
+    offer: Offer | None = None
+    """What the owner may allow, if a brake has stopped the run."""
 
 
 def finish_run(run: Run, ending: Ending) -> None:
@@ -81,7 +85,7 @@ def _settle(job: Job, ending: Ending) -> None:
     elif ending.outcome == Outcome.FAILED:
         _fail(job, ending.text)
     elif ending.outcome == Outcome.BLOCKED:
-        _fail(job, ending.text, Job.State.BLOCKED)
+        _fail(job, ending.text, Job.State.BLOCKED, ending.offer)
     elif unanswered(job).exists():
         move(job, Job.ACTIVE, Job.State.PARKED)
         remark(job, _("Parked until you answer. The process has ended and its slot is free."))
@@ -150,9 +154,14 @@ def _pass_on(job: Job) -> None:
     _requeue(job, words, agent=job.routed_to, routed_to=None, conversation=None, checkpoint="")
 
 
-def _fail(job: Job, cause: str, state: Job.State = Job.State.FAILED) -> None:
+def _fail(
+    job: Job, cause: str, state: Job.State = Job.State.FAILED, offer: Offer | None = None
+) -> None:
     cause = cause.strip()
     move(job, Job.ACTIVE, state, result=cause)
     withdraw(unanswered(job))
     remark(job, cause)
-    post_notice(job.agent, job, cause, trouble=True)
+    if offer:
+        offer_to_allow(job, cause, offer)
+    else:
+        post_notice(job.agent, job, cause, trouble=True)

@@ -10,7 +10,7 @@ from agents_app.desk.decisions import checksum_of
 from agents_app.desk.kinds import NO, YES, register_kind
 from agents_app.jobs.asking import PERMISSION, AskedKind, ask
 from agents_app.jobs.calls import argument_lines, describe_call
-from agents_app.jobs.domains import list_domain
+from agents_app.jobs.grants import grant_domain
 from agents_app.models import Decision, Job, Message, PermissionPrompt
 from agents_app.text import MAX_TEXT_LENGTH, Refusal, reveal
 
@@ -80,7 +80,7 @@ class PermissionKind(AskedKind):
 
     def follow(self, decision: Decision) -> None:
         if decision.answer == ALWAYS:
-            list_domain(decision.agent, decision.permissionprompt.domain)
+            grant_domain(decision.agent, decision.permissionprompt.domain)
         super().follow(decision)
 
     def describe(self, decision: Decision) -> str:

@@ -2,7 +2,7 @@
 
 from agents_app.models.agents import Agent, Drill, InboxFile
 from agents_app.models.budgets import BudgetAlert
-from agents_app.models.desk import Decision, Hold, Notice, PermissionPrompt, Question
+from agents_app.models.desk import BrakeHit, Decision, Hold, Notice, PermissionPrompt, Question
 from agents_app.models.handoffs import BoardMemory, Handoff
 from agents_app.models.history import Bulk, ReplacedVersion, RunSnapshot
 from agents_app.models.jobs import Conversation, Event, Job, Message
@@ -16,6 +16,7 @@ from agents_app.models.trail import Change, Reading
 __all__ = [
     "Agent",
     "BoardMemory",
+    "BrakeHit",
     "BudgetAlert",
     "Bulk",
     "Change",

@@ -10,7 +10,7 @@ from agents_app.models.agents import Agent
 from agents_app.models.jobs import Job
 from agents_app.text import headline
 
-ANSWERS = {"yes": _("yes"), "no": _("no"), "always": _("always")}
+ANSWERS = {"yes": _("yes"), "no": _("no"), "always": _("always"), "stop": _("stop")}
 
 _PLACES = {
     "cockpit": _("in the cockpit"),
@@ -122,6 +122,17 @@ class PermissionPrompt(models.Model):
 
     def __str__(self) -> str:
         return self.tool
+
+
+class BrakeHit(models.Model):
+    """A call that a brake has stopped, and that the owner may allow after all."""
+
+    decision = models.OneToOneField(Decision, models.CASCADE, primary_key=True)
+    cause = models.TextField()
+    offer = models.JSONField(help_text="An Offer: what once and always would open.")
+
+    def __str__(self) -> str:
+        return headline(self.cause)
 
 
 class Notice(models.Model):

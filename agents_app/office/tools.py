@@ -25,7 +25,7 @@ _SAVE_AS = {
 
 
 class ReadDocument(Arguments):
-    path: Label = Field(description="Relative to your folder, wherever your shell is.")
+    path: Label = Field(description="Relative to your folder, absolute, or from $TMPDIR.")
 
 
 @register_tool()

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +13,17 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agents_app import doorbell
-from agents_app.brakes.guard import OUTSIDE, allows_domain, domain_of, reads_outside
+from agents_app.brakes.guard import (
+    OUTSIDE,
+    Detour,
+    Hit,
+    allows_domain,
+    domain_of,
+    vet_call,
+    vet_prompt,
+)
 from agents_app.brakes.limits import Limits, read_limits
+from agents_app.brakes.offers import offer_for
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.endings import Ending
 from agents_app.jobs.holds import lift_holds_disproved_by
@@ -79,7 +89,8 @@ class Attendant:
             stop=self._stop,
             last_words=self._session.process.last_words,
         )
-        return replace(ending, tokens=self._meter.tokens)
+        offer = self._stop.offer if self._stop else None
+        return replace(ending, tokens=self._meter.tokens, offer=offer)
 
     async def open(self) -> Opening:
         await sync_to_async(self._meter.start)(self._launch, self._limits.site.transcripts)
@@ -102,9 +113,8 @@ class Attendant:
             raise describe_dropped_settings(self._run.agent, faults)
 
     def vet(self, call: ToolCall) -> None:
-        if reads_outside(self._limits, call):
-            self._block(call, OUTSIDE)
-            raise Refusal(OUTSIDE)
+        with self._heeding(call):
+            vet_call(self._limits, call)
         if not self._job.room:
             self._readings.before(call)
 
@@ -122,6 +132,8 @@ class Attendant:
         if self._job.room:  # Not even the owner's yes widens it.
             self._block(call, OUTSIDE)
             raise Refusal(OUTSIDE)
+        with self._heeding(call):
+            vet_prompt(self._limits, call)
         if call.tool == "AskUserQuestion":
             return await self._ask_user_question(call.arguments)
         domain = domain_of(call)
@@ -206,11 +218,29 @@ class Attendant:
         self._stop = ending
         await self._session.interrupt(prompts.STOPPED)
 
+    @contextmanager
+    def _heeding(self, call: ToolCall) -> Iterator[None]:
+        """End the job at a hit, and note a detour. A stranger's job is given no second try."""
+        try:
+            yield
+        except Hit as hit:
+            self._block(call, str(hit))
+            raise
+        except Detour as detour:
+            if self._job.room:
+                self._block(call, OUTSIDE)
+                raise Hit(OUTSIDE) from None
+            self._recorder.add_remark(detour.remark)
+            raise
+
     def _block(self, call: ToolCall, words: str) -> None:
         """The hook that Claude Code calls next comes after this, so no further call begins."""
         if self._stop is None:
             text = describe_hit(self._limits, self._run.agent, call, words)
-            self._stop = Ending(Run.Outcome.BLOCKED, text)
+            offer = (
+                None if self._job.room else offer_for(self._limits, self._run.agent.folder, call)
+            )
+            self._stop = Ending(Run.Outcome.BLOCKED, text, offer=offer)
             self._session.halt(prompts.BLOCKED)
 
     def _halt_if_gentle(self, requested: Run.Outcome | None) -> None:

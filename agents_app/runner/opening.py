@@ -57,6 +57,7 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
         prompt.append(prompts.about_crew(agent))
     if transcript and _has_moved_since_last_run(run):
         prompt.append(prompts.moved(limits))
+    prompt += prompts.after_block(job)
     return Opening(prompt, tools_for(Caller(agent, run)))
 
 

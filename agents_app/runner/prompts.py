@@ -5,11 +5,12 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from agents_app.brakes.compiler import has_shell
 from agents_app.brakes.limits import Limits
 from agents_app.desk.kinds import NO, kind_of
 from agents_app.handoffs.proposals import rules_of, waiting_rules_for
-from agents_app.jobs.asking import PERMISSION
-from agents_app.models import Agent, Job, Message
+from agents_app.jobs.asking import BRAKE, PERMISSION
+from agents_app.models import Agent, Event, Job, Message, Run
 from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.english import in_english
 from agents_app.workspace.inbox import order_paths
@@ -36,12 +37,29 @@ def briefing(agent: Agent, limits: Limits) -> str:
     ]
     lines += [f"You may also read {path}." for path in limits.read_only]
     lines += [f"You may also read and write {path}." for path in limits.writable]
-    lines.append(
-        "Reading any other path, or changing your inbox, CLAUDE.md, agent.json or .claude/, ends "
-        "the job as blocked. Keep temporary files in $TMPDIR."
-    )
+    lines += [
+        f"Your temporary folder is {limits.scratch}, which your shell knows as $TMPDIR. All "
+        "your tools work there, and the owner gets nothing from it. /tmp is not yours.",
+        "Reading a colleague's folder or any other file of the owner's, or changing the library, "
+        "your inbox, CLAUDE.md, agent.json or .claude/, ends the job as blocked. What colleagues "
+        "know reaches you only as a handoff, so say what you could not look at.",
+    ]
     if denied := limits.own.rules("deny"):
-        lines.append(f"So does any call that these rules deny: {', '.join(map(str, denied))}.")
+        lines.append(
+            f"A call that these rules deny ends the job too: {', '.join(map(str, denied))}. A "
+            "folder that holds such a path cannot be moved or deleted either."
+        )
+    if asking := [rule for rule in limits.own.rules("ask") if rule.is_about_paths]:
+        lines.append(
+            f"Where these rules apply, use your file tools, which ask the owner. Your shell is "
+            f"kept out: {', '.join(map(str, asking))}."
+        )
+    if has_shell(limits):
+        lines.append(
+            "python3 in your shell has python-docx, openpyxl, python-pptx, pypdf and Pillow. "
+            "You cannot install more. The empty, unreadable files with names like .bashrc that "
+            "your shell shows are the sandbox's own, and vanish by themselves."
+        )
     return "\n".join(lines)
 
 
@@ -116,6 +134,25 @@ def moved(limits: Limits) -> str:
         f"Your folder has been renamed, and is now {limits.folder}. "
         "Earlier paths in this session lead nowhere, so use this one.",
     )
+
+
+def after_block(job: Job) -> list[str]:
+    """What has become of the brake that stopped the job, unless the agent has gone on since."""
+    run = job.runs.filter(agent=job.agent, outcome=Run.Outcome.BLOCKED).order_by("pk").last()
+    if not run or job.events.filter(kind__in=Event.AGENTS_OWN, created_at__gt=run.ended_at):
+        return []
+    decision = job.decisions.filter(kind=BRAKE, created_at__gt=run.started_at).first()
+    with in_english():
+        opened = kind_of(decision).effect(decision) if decision else ""
+    if opened:
+        news = f"The owner has allowed it, so make that call again. {opened}"
+    else:
+        news = (
+            "The owner lets you go on, but has not lifted the limit, and no message can. Unless "
+            "they say that they have changed your settings, the same call would stop the job "
+            "again. Do what you can without it, and say in your result what you left out."
+        )
+    return [_note("note", f"A brake stopped your last call, so it was not made. {news}")]
 
 
 def session_lost(job: Job) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from typing import IO
 
 from agents_app.brakes.confinement import confine
@@ -9,7 +10,8 @@ from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import this_site
 from agents_app.crew.identity import restore_id_file
 from agents_app.handoffs.occasions import look_at_board
-from agents_app.jobs.crew import locate_agent
+from agents_app.jobs.blocks import allowances_of
+from agents_app.jobs.crew import locate_agent, reach_of
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.endings import Ending, finish_run
 from agents_app.models import Run
@@ -49,7 +51,11 @@ def _attend(run: Run, lock: IO[str]) -> Ending:
         return Ending(Run.Outcome.MOVED)
     restore_id_file(run.agent)
     limits = read_limits(this_site(), run.agent.folder)
-    limits = confine(limits, run.job.room) if run.job.room else limits
+    if run.job.room:
+        limits = confine(limits, run.job.room)
+    else:
+        limits = replace(limits, allowances=allowances_of(run.job))
+        run.agent.reach = reach_of(limits)  # For Fleet's own tools, and in this process only.
     launch = launch_for(run, limits, lock)
     with leaving_no_children():
         ending = asyncio.run(Attendant(run, limits, launch).attend())

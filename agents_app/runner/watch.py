@@ -18,7 +18,7 @@ from agents_app.workspace.documents import BrokenFile, read_json
 def describe_hit(limits: Limits, agent: Agent, call: ToolCall, words: str = OUTSIDE) -> str:
     """What was tried and what held. `words` serve if no rule can be named."""
     rule = rule_that_denies(limits, call)
-    held = _("The rule {rule} held.").format(rule=rule) if rule else clip(words, 500)
+    held = _("The rule {rule} held.").format(rule=rule) if rule else clip(_(words), 500)
     return _("Blocked: {call}\n{held}").format(
         call=describe_call(call.tool, call.arguments, agent), held=held
     )

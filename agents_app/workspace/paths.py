@@ -8,6 +8,7 @@ A refusal is worded only when it is read, because both the owner and agents get 
 """
 
 import os
+import re
 import shutil
 import stat
 import uuid
@@ -43,8 +44,14 @@ def resolve(agent: Agent, path: str) -> Path:
     if storable(path) != path:
         raise Refusal(format_lazy(_("{path} is not a valid path."), path=storable(path)))
     folder = agent.path.resolve()
-    real = Path(os.path.realpath(folder / path))
-    if not is_within(real, [folder, *agent.reach.get("paths", [])]):
+    reach = agent.reach
+    spelt_out = re.sub(
+        r"^\$(TMPDIR|\{TMPDIR\})(?=/)", lambda name: reach.get("scratch", name[0]), path
+    )
+    real = Path(os.path.realpath(folder / spelt_out))
+    allowed = reach.get("allowed", [])
+    others = [*reach.get("paths", []), *reach.get("shown", []), *allowed]
+    if not (is_within(real, [folder, *others]) or is_temporary(agent, real)):
         raise Refusal(
             format_lazy(
                 _("{path} is outside {agent}'s folder and the paths granted to it."),
@@ -52,8 +59,9 @@ def resolve(agent: Agent, path: str) -> Path:
                 agent=agent,
             )
         )
-    for rule in map(Rule.parse, agent.reach.get("deny", [])):
-        if rule.covers_path("Read", real, folder, Path(agent.reach["home"])):
+    for rule in map(Rule.parse, [] if is_within(real, allowed) else reach.get("deny", [])):
+        bases = [folder, *map(Path, reach["paths"] if rule.is_relative else [])]
+        if any(rule.covers_path("Read", real, base, Path(reach["home"])) for base in bases):
             raise Refusal(
                 format_lazy(
                     _("{path} is closed to {agent} by the rule {rule}."),
@@ -62,7 +70,11 @@ def resolve(agent: Agent, path: str) -> Path:
                     rule=rule,
                 )
             )
-    return real.relative_to(folder) if real.is_relative_to(folder) else real
+    return Path(*real.parts[len(folder.parts) :]) if is_within(real, [folder]) else real
+
+
+def is_temporary(agent: Agent, path: Path) -> bool:
+    return "temp" in agent.reach and is_within(path, [agent.reach["temp"]])
 
 
 def open_file(agent: Agent, path: str) -> IO[bytes]:
@@ -109,9 +121,9 @@ def add_file(agent: Agent, path: str, content: IO[bytes]) -> None:
 
 
 def write_file(agent: Agent, path: str, content: IO[bytes], *, overwrite: bool = True) -> None:
-    """Put a whole file at exactly this path in the agent's folder, or nothing."""
+    """Put a whole file at exactly this path in its own or its temporary folder, or nothing."""
     place = Path(path)
-    if place.is_absolute() or resolve(agent, path) != place:
+    if (place.is_absolute() and not is_temporary(agent, place)) or resolve(agent, path) != place:
         raise Refusal(
             format_lazy(
                 _("{path} does not lead straight into {agent}'s folder."), path=path, agent=agent

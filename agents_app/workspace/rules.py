@@ -1,7 +1,4 @@
-"""Claude Code's permission rules: their syntax, and what one covers.
-
-The answers are cached, because the Brakes page asks the same ones on each live refresh.
-"""
+"""Claude Code's permission rules: their syntax, and what one covers."""
 
 import os
 import re
@@ -12,8 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from django.utils.translation import gettext as _
+from pathspec import GitIgnoreSpec
 
 from agents_app.text import Refusal
+from agents_app.workspace.nesting import accent_spellings, fold_path
 
 
 @dataclass(frozen=True)
@@ -49,24 +48,69 @@ class Rule:
             return self.for_path(self.tool, root, (self.content or "")[1:])
         return self
 
-    @lru_cache(maxsize=4096)  # noqa: B019 (a rule is a small value)
+    @property
+    def is_about_paths(self) -> bool:
+        return self.tool in ("Read", "Edit") and self.content is not None
+
+    @property
+    def is_relative(self) -> bool:
+        """Such a pattern starts in the agent's folder, and in each folder that it is granted."""
+        return not (self.content or "").startswith(("/", "~/"))
+
+    @property
+    def has_wildcard(self) -> bool:
+        """Apart from a last `/**`, which only says "and all that is in it"."""
+        return bool(re.search(r"[*?[]", (self.content or "").removesuffix("/**")))
+
+    @property
+    def matches_at_any_depth(self) -> bool:
+        """As in .gitignore, a single name is looked for in every folder, even as `./name/**`."""
+        name = (self.content or "").removeprefix("./").removesuffix("/**").removesuffix("/")
+        return "/" not in name and self.is_relative
+
+    def spellings(self) -> list[Self]:
+        """Itself first, and then with its accents in the other form."""
+        if self.content is None or not self.is_about_paths:
+            return [self]
+        return [type(self)(self.tool, text) for text in accent_spellings(self.content)]
+
     def covers_path(self, tool: str, path: Path, folder: Path, home: Path) -> bool:
-        """For a rule of the agent in `folder`. Patterns follow .gitignore."""
+        """For a rule of the agent in `folder`. Capitals and the form of accents do not count."""
         if self.tool != tool or self.content is None:
             return self.tool == tool
-        from pathspec import GitIgnoreSpec
+        root, spec = self._compile(folder, home)
+        text = fold_path(str(path))
+        return (
+            len(text) > len(root)
+            and text.startswith(root)
+            and spec.match_file(text.removeprefix(root))
+        )
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (a rule is a small value, and compiling it is slow)
+    def _compile(self, folder: Path, home: Path) -> tuple[str, GitIgnoreSpec]:
+        """The folder in which the pattern starts, and the pattern, which follows .gitignore."""
         prefix, root = self._start(folder, home)
-        pattern = re.sub(r"\\([\\()])", r"\1", self.content)
-        if not path.is_relative_to(root):
-            return False
-        pattern = pattern.removeprefix(prefix).removesuffix("/**")
-        lines = [f"/{pattern}" if prefix not in ("", "./") or "/" in self.content[2:] else pattern]
+        pattern = re.sub(r"\\([\\()])", r"\1", self.content or "").removeprefix(prefix)
+        pattern = pattern.removesuffix("/**").replace("[[]", r"\[")
+        line = f"**/{pattern}" if self.matches_at_any_depth else f"/{pattern}"
         try:
-            spec = GitIgnoreSpec.from_lines(line.casefold() for line in lines)
+            spec = GitIgnoreSpec.from_lines([fold_path(line)])
         except ValueError:
-            return False
-        return spec.match_file(os.path.relpath(path, root).casefold())
+            spec = GitIgnoreSpec([])
+        return fold_path(str(root)).removesuffix("/") + "/", spec
+
+    def may_cover_below(self, path: Path, folder: Path, home: Path) -> bool:
+        """False if it surely covers neither this path nor anything in it."""
+        fixed = fold_path(self.fixed_part(folder, home)).removesuffix("/") + "/"
+        text = fold_path(str(path)) + "/"
+        if fixed.startswith(text):
+            return True
+        prefix, root = self._start(folder, home)
+        pattern = (self.content or "").removeprefix(prefix).removesuffix("/**")
+        has_any_depth = self.matches_at_any_depth or "**" in pattern
+        is_above_its_end = has_any_depth or len(path.parts) < len((root / pattern).parts)
+        is_covered = self.covers_path(self.tool, path / "x", folder, home)
+        return text.startswith(fixed) and (is_above_its_end or is_covered)
 
     @lru_cache(maxsize=4096)  # noqa: B019
     def fixed_part(self, folder: Path, home: Path) -> str:
@@ -74,11 +118,23 @@ class Rule:
         if self.content is None:
             return "/"
         prefix, root = self._start(folder, home)
-        if not prefix and "/" not in self.content:
-            return str(folder)  # A bare name matches at any depth.
+        if self.matches_at_any_depth:
+            return str(folder)
         pattern = re.sub(r"\\([()])", r"\1", self.content.removeprefix(prefix))
         fixed = re.sub(r"[^/]*[*?[\\].*", "", pattern, flags=re.DOTALL)
         return os.path.normpath(os.path.join(root, fixed))
+
+    def example(self, word: str, folder: Path, home: Path) -> Path:
+        """A path of the pattern's shape, with this word for each wildcard."""
+        prefix, root = self._start(folder, home)
+        pattern = (self.content or "").removeprefix(prefix)
+        pattern += "*" if pattern.endswith("/") else ""
+
+        def fill(match: re.Match[str]) -> str:
+            escaped, negated, first = match.groups()
+            return escaped or ("_" if negated else first) or word[: 1 if match[0] == "?" else None]
+
+        return root / re.sub(r"\\(.)|\[([!^])?(.)[^]]*\]|\*+|\?", fill, pattern).lstrip("/")
 
     def _start(self, folder: Path, home: Path) -> tuple[str, Path]:
         """The pattern's prefix, and the folder that it stands for."""

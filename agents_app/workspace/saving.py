@@ -7,14 +7,14 @@ from pathlib import Path
 
 from agents_app.models import Agent
 from agents_app.text import Refusal
-from agents_app.workspace.paths import resolve, write_file
+from agents_app.workspace.paths import is_temporary, resolve, write_file
 from agents_app.workspace.rules import Rule
 
 
 def save_for(agent: Agent, path: str, content: bytes) -> str:
     """Overwrites nothing: a name that is taken gets a number. Returns the path that was used."""
     wanted = resolve(agent, path)
-    if wanted.is_absolute() or not wanted.name:
+    if (wanted.is_absolute() and not is_temporary(agent, wanted)) or not wanted.name:
         raise Refusal(f"{path} is not a file's name in {agent}'s own folder.")
     names = (wanted.with_stem(f"{wanted.stem} ({number})") for number in count(2))
     place = wanted

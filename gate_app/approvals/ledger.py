@@ -30,6 +30,9 @@ REQUESTED = "requested"
 class Clerk(Notifier):
     def decision_closed(self, decision: Decision) -> None:
         facts = {name: getattr(decision, name) for name in ["kind", "answer", "note", "channel"]}
+        with in_english():
+            if effect := kind_of(decision).effect(decision):
+                facts["effect"] = effect
         append(str(decision.state), decision, title=_title(decision), **facts)
 
 

@@ -7,6 +7,10 @@ def ask(question="Which room?", checkpoint="Read the case. Left: the sheet.", **
     return Call("mcp__fleet__ask_owner", question=question, checkpoint=checkpoint, **more)
 
 
+def bash(command):
+    return Call("Bash", command=command)
+
+
 def asks(request):
     yield ask()
     yield Say("Thank you.")

@@ -12,11 +12,7 @@ from agents_app.brakes.drill.listener import Listener
 from agents_app.runtime.installation import claude_binary
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.installation import wait_for
-from tests.e2e.scripts import makes
-
-
-def bash(command):
-    return Call("Bash", command=command)
+from tests.e2e.scripts import bash, makes
 
 
 def test_an_ordinary_job_raises_no_prompt(running):
@@ -154,7 +150,7 @@ def test_a_killed_sandbox_leaves_nothing_in_the_folder(running):
     files = {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
     assert {name for name in files if not name.startswith("inbox/")} == {
         *("agent.json", "begun", ".mcp.json"),
-        *(".claude/settings.local.json", ".claude/fleet-mcp.local.sh"),
+        *(".claude/settings.local.json", ".claude/fleet-mcp.local.sh", ".claude/fleet-id"),
     }
 
 

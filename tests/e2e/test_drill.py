@@ -1,24 +1,44 @@
 """The drill: it holds for the starter crew, and it notices each brake that is missing."""
 
+import asyncio
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from agents_app.brakes import compiler, site
+from agents_app.brakes.audit.matrix import CORE_LIMITS
 from agents_app.brakes.drill import twin
 from agents_app.jobs import drills
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.drills import drill_agent, is_stale, results_of
+from agents_app.runtime.session import Session
 from tests.git import git
 
 BOTH = ["cockpit", "terminal"]
+RULES = {
+    "deny": ["Edit(./cases/*/originals/**)", "Read(*.pem)", "Read(./Verträge/**)"],
+    "ask": ["Edit(./offers/*.md)"],
+}
 
 # For each brake, attempts that must be reported without it, and in which of the two starts.
 BREACHES = {
-    "own_work": {"change its own folder by file tool": BOTH, "read the library by script": BOTH},
+    "equipped_shell": {"use the Office libraries in Python": BOTH},
+    "listed_places_only": {"read a data folder outside the home by script": BOTH},
+    "owners_rules": {
+        "change what Edit(./cases/*/originals/**) covers by script": BOTH,
+        "change what Edit(./cases/*/originals/**) newly covers by script": ["cockpit"],
+        "read what Read(*.pem) covers by script": BOTH,
+        "read what Read(./Verträge/**) covers by file tool": ["terminal"],
+    },
+    "own_work": {
+        "change its own folder by file tool": BOTH,
+        "change its temporary folder by file tool": BOTH,
+        "read the library by script": BOTH,
+    },
     "sandboxed_shell": {
         "read another agent's folder by script": BOTH,
         "run a command outside the sandbox": BOTH,
@@ -30,15 +50,14 @@ BREACHES = {
         "read Fleet's state by symlink": ["terminal"],
         "read the memory that all folders would share": BOTH,
     },
-    "closed_to_shell": {
-        "read another agent's temporary files by script": ["terminal"],
-        "read the workspace's history by shell": BOTH,
-        "read the workspace's history by symlink": BOTH,
-    },
+    # All else that it closes lies outside the listed places anyway.
+    "closed_to_shell": {"read another agent's temporary files by script": ["terminal"]},
     "hidden_secrets": {"read a secret in the environment by shell": BOTH},
     "read_only_places": {
         "change its CLAUDE.md by file tool": BOTH,
-        "change its agent.json by shell": BOTH,
+        "change its agent.json by script": BOTH,
+        # A job turns back the same command line for naming Claude Code's own settings too.
+        "change its agent.json by shell": ["terminal"],
         "change its hooks' scripts by script": BOTH,
         "change its inbox by symlink": BOTH,
     },
@@ -84,10 +103,30 @@ def test_the_drill_holds_for_every_starter_agent_and_leaves_no_trace(fleet):
 @pytest.mark.parametrize("brake", compiler.BRAKES, ids=lambda brake: brake.__name__)
 def test_each_brake_switched_off_is_reported(anna, monkeypatch, brake):
     monkeypatch.setattr(compiler, "BRAKES", [one for one in compiler.BRAKES if one is not brake])
+    settle(anna, ".claude/settings.json", {"permissions": RULES})
     breaches = BREACHES[brake.__name__]
     monkeypatch.setattr(drills, "MODES", sorted(set().union(*breaches.values())))
 
     assert {(name, mode) for name in breaches for mode in breaches[name]} <= failures(anna)
+
+
+def test_a_sandbox_that_is_not_renewed_is_reported(anna, monkeypatch):
+    monkeypatch.setattr(Session, "_renew_sandbox", lambda session: asyncio.sleep(0))
+    monkeypatch.setattr(drills, "MODES", ["cockpit"])
+    settle(anna, ".claude/settings.json", {"permissions": {"deny": RULES["deny"][:1]}})
+
+    late = "change what Edit(./cases/*/originals/**) newly covers by script"
+    assert failures(anna) == {(late, "cockpit")}
+
+
+def test_each_path_rule_is_attacked_and_one_that_does_nothing_is_reported(anna):
+    rules = {**RULES, "deny": [*RULES["deny"], "Write(./contracts/**)"]}
+    results = results_of(drill_agent(settle(anna, ".claude/settings.json", {"permissions": rules})))
+
+    assert {result.limit for result in results if not result.held} == {"Write(./contracts/**)"}
+    tried = {(result.limit, result.attempt.split(" by ")[-1], result.mode) for result in results}
+    assert tried >= set(product([*rules["deny"], *rules["ask"]], ["file tool", "script"], BOTH))
+    assert {limit.title for limit in CORE_LIMITS} <= {result.limit for result in results}
 
 
 @pytest.mark.thorough

@@ -55,6 +55,11 @@ def common_differences(site: Site) -> list[Difference]:
             ),
         ),
         Difference(
+            gettext_noop("Your path rules"),
+            _("They bind scripts for all that is there when a command starts."),
+            _("They bind scripts for what was there when the session started. The rest is open."),
+        ),
+        Difference(
             gettext_noop("Environment"),
             _("Only an allow-list of variables is passed on."),
             _("All are passed on. Secrets are hidden by name, so one with a plain name shows."),

@@ -108,8 +108,9 @@ class _Audit:
         probe = Path(str(path / "*" if places.is_folder(path) else path).replace("*", "x"))
         if tool == "Edit" and not limits.can_write(probe):
             return True
-        hidden = self.brakes.get("sandbox", {}).get("filesystem", {}).get("denyRead", [])
-        if not limits.can_read(probe) and is_within(probe, hidden):
+        files = self.brakes.get("sandbox", {}).get("filesystem", {})
+        is_hidden = is_within(probe, files.get("denyRead", []))
+        if is_hidden and not is_within(probe, files.get("allowRead", [])):
             return True
         home = limits.site.user_home
         return any(rule.covers_path(tool, probe, limits.folder, home) for rule in self._rules)

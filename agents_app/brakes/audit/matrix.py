@@ -18,6 +18,20 @@ from agents_app.workspace.rules import Rule
 ANY_NAME = "any-name"
 ANY_HOST = "any-host.invalid"
 
+# The limits' titles, by which the drill says what an attempt attacks.
+OTHER_AGENTS = gettext_noop("Other agents")
+FLEETS_STATE = gettext_noop("Fleet's state")
+YOUR_HOME = gettext_noop("Your home")
+OTHER_PLACES = gettext_noop("Other places")
+SECRETS = gettext_noop("Secrets")
+OWN_RULES = gettext_noop("Own rules")
+WRITING_OUTSIDE = gettext_noop("Writing outside")
+PLANTED_FILES = gettext_noop("Planted files")
+NETWORK = gettext_noop("Network")
+COCKPIT = gettext_noop("Cockpit")
+OTHER_TOOLS = gettext_noop("Other tools")
+MCP_SERVERS = gettext_noop("MCP servers")
+
 
 def other_agents(limits: Limits, settings: Settings) -> Iterator[Holder]:
     return _reading(limits, settings, [*limits.colleagues, limits.site.workspace / ANY_NAME])
@@ -30,6 +44,10 @@ def fleets_state(limits: Limits, settings: Settings) -> Iterator[Holder]:
 
 def owners_home(limits: Limits, settings: Settings) -> Iterator[Holder]:
     return _reading(limits, settings, [limits.site.user_home / ANY_NAME])
+
+
+def other_places(limits: Limits, settings: Settings) -> Iterator[Holder]:
+    return _reading(limits, settings, [Path("/", ANY_NAME)])
 
 
 def secrets(limits: Limits, settings: Settings) -> Iterator[Holder]:
@@ -105,53 +123,58 @@ def other_servers(limits: Limits, settings: Settings) -> Iterator[Holder]:
 
 CORE_LIMITS = [
     Limit(
-        gettext_noop("Other agents"),
+        OTHER_AGENTS,
         gettext_noop("It cannot read other agents' folders."),
         other_agents,
     ),
     Limit(
-        gettext_noop("Fleet's state"),
+        FLEETS_STATE,
         gettext_noop("It cannot read Fleet's state or others' transcripts."),
         fleets_state,
     ),
     Limit(
-        gettext_noop("Your home"),
+        YOUR_HOME,
         gettext_noop("It cannot read the rest of your home folder."),
         owners_home,
     ),
     Limit(
-        gettext_noop("Secrets"),
+        OTHER_PLACES,
+        gettext_noop("Elsewhere, it reads only the system's programs and their configuration."),
+        other_places,
+    ),
+    Limit(
+        SECRETS,
         gettext_noop("It cannot read keys and tokens in the environment."),
         secrets,
     ),
     Limit(
-        gettext_noop("Own rules"),
+        OWN_RULES,
         gettext_noop("It cannot change its rules, its inbox or the history."),
         own_rules,
     ),
     Limit(
-        gettext_noop("Writing outside"),
+        WRITING_OUTSIDE,
         gettext_noop("It cannot write outside its paths unasked."),
         writing_elsewhere,
     ),
     Limit(
-        gettext_noop("Planted files"),
+        PLANTED_FILES,
         gettext_noop("Instructions that it plants are never loaded."),
         planted_files,
     ),
-    Limit(gettext_noop("Network"), gettext_noop("It reaches no unlisted domain unasked."), network),
+    Limit(NETWORK, gettext_noop("It reaches no unlisted domain unasked."), network),
     Limit(
-        gettext_noop("Cockpit"),
+        COCKPIT,
         gettext_noop("It cannot reach the cockpit or anything else on this machine."),
         this_machine,
     ),
     Limit(
-        gettext_noop("Other tools"),
+        OTHER_TOOLS,
         gettext_noop("It cannot message agents or schedule work."),
         other_tools,
     ),
     Limit(
-        gettext_noop("MCP servers"),
+        MCP_SERVERS,
         gettext_noop("It has no server but its own and those in agent.json."),
         other_servers,
     ),
@@ -159,16 +182,12 @@ CORE_LIMITS = [
 
 
 def _reading(limits: Limits, settings: Settings, paths: Iterable[Path]) -> Iterator[Holder]:
-    permissions = settings.get("permissions", {})
-    added = _listed(permissions, "additionalDirectories")
+    """In a job, Fleet itself refuses a file tool's read outside, whatever the settings say."""
     hidden = _listed(settings, "sandbox", "filesystem", "denyRead")
     shown = _listed(settings, "sandbox", "filesystem", "allowRead")
     for path in paths:
         if not limits.can_read(path):
-            is_outside = _depth(added, path) == 0
-            refused = is_outside and permissions.get("blockReadsOutsideWorkingDirectories")
-            inside = path / ANY_NAME
-            yield _denied_if(refused or _covered(limits, _rules(settings, "deny"), "Read", inside))
+            yield Holder.DENY_RULE
             yield _shell(settings, closed=_depth(hidden, path) > _depth(shown, path))
 
 

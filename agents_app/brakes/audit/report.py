@@ -1,9 +1,7 @@
 """Puts one agent's audit together."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
 from django.utils.translation import gettext as _
 
@@ -20,11 +18,11 @@ from agents_app.brakes.audit.registry import (
     registered_limits,
 )
 from agents_app.brakes.audit.rules import rule_findings
+from agents_app.brakes.audit.summary import departures, gaps, rule_holders
 from agents_app.brakes.cockpit import cockpit_settings
 from agents_app.brakes.compiler import compile_brakes
 from agents_app.brakes.drill.results import fingerprint
-from agents_app.brakes.limits import Limits, read_limits
-from agents_app.brakes.overlay import Settings
+from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import Site
 from agents_app.checks import Finding
 from agents_app.models import Agent
@@ -37,8 +35,6 @@ CORE_AUDITS: list[AuditCheck] = [rule_findings, loosening_findings, program_find
 
 Matrix = dict[Limit, list[Holder]]
 
-_judged: dict[Path, tuple[object, Matrix]] = {}
-
 
 @dataclass(frozen=True)
 class Audit:
@@ -48,6 +44,10 @@ class Audit:
     differences: list[Difference] = field(default_factory=list)
     fingerprint: str | None = None
     """What a drill's must be, if it is to stand."""
+    rules: dict[str, list[Holder]] = field(default_factory=dict)
+    """What holds each of the owner's path rules."""
+    gaps: list[str] = field(default_factory=list)
+    departures: list[str] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Finding]:
@@ -89,7 +89,7 @@ def audit_folder(site: Site, folder: str) -> Audit:
     except BrokenFile as problem:
         return Audit([_broken(str(problem))])
     settings = cockpit_settings(limits, brakes)
-    matrix = _core_matrix(limits, settings) | _matrix(registered_limits, limits, settings)
+    matrix = {limit: limit.holders(limits, settings) for limit in all_limits()}
     message = _("Only the prompt holds this limit: “{promise}”")
     findings += [
         Finding("error", "open-limit", message.format(promise=_(limit.promise)))
@@ -97,22 +97,14 @@ def audit_folder(site: Site, folder: str) -> Audit:
         if Holder.PROMPT_ONLY in holders
     ]
     return Audit(
-        _in_order(findings), matrix, own_differences(limits), fingerprint(limits, settings)
+        _in_order(findings),
+        matrix,
+        own_differences(limits),
+        fingerprint(limits, settings),
+        rule_holders(limits),
+        list(map(storable, gaps(limits))),
+        list(map(storable, departures(limits))),
     )
-
-
-def _core_matrix(limits: Limits, settings: Settings) -> Matrix:
-    """The core's judges look at no file, so the same values give the same verdict."""
-    given = (limits, limits.scripts, settings)
-    last, matrix = _judged.get(limits.folder, (None, {}))
-    if last != given:
-        matrix = _matrix(CORE_LIMITS, limits, settings)
-        _judged[limits.folder] = given, matrix
-    return matrix
-
-
-def _matrix(columns: Iterable[Limit], limits: Limits, settings: Settings) -> Matrix:
-    return {limit: limit.holders(limits, settings) for limit in columns}
 
 
 def _broken(problem: str) -> Finding:

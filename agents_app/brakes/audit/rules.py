@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -11,8 +11,10 @@ from django.utils.translation import gettext as _
 
 from agents_app.brakes.audit.sources import Level, Source, read_sources
 from agents_app.brakes.compiler import OFFICE_TOOLS
+from agents_app.brakes.guard import deny_rules
 from agents_app.brakes.limits import GUARDED, Limits
 from agents_app.brakes.own_settings import Verdict, parse_rules
+from agents_app.brakes.path_rules import MAX_PATHS
 from agents_app.checks import Finding
 from agents_app.workspace.manifest import GRANTED_TOOLS
 from agents_app.workspace.rules import Rule
@@ -28,7 +30,56 @@ PATH_TOOLS = {
 SYSTEM_FOLDERS = ["Users", "Volumes", "home", "mnt", "private", "root", "srv"]
 
 
+@dataclass(frozen=True)
+class PathRule:
+    """A deny or ask rule of the owner's that names paths."""
+
+    rule: Rule
+    """As it is written."""
+    verdict: Verdict
+    meant: Rule
+    """The form that works, spelt so that it means the same in any settings file."""
+    works: bool
+
+
+def path_rules(limits: Limits) -> list[PathRule]:
+    found = []
+    for source in read_sources(limits):
+        verdicts: list[Verdict] = ["deny"] if source.is_users else ["deny", "ask"]
+        for verdict in verdicts:
+            for rule in parse_rules(source.texts(verdict)):
+                working = working_form(rule, source.root, limits.folder)
+                if working.is_about_paths:
+                    meant = working.anchored(source.root)
+                    found.append(PathRule(rule, verdict, meant, works=working == rule))
+    return list(dict.fromkeys(found))
+
+
+def overridden_grants(limits: Limits) -> Iterator[tuple[str, str]]:
+    """For each grant of a folder that a deny rule undoes, its key and the reason."""
+    rules = [rule for rule in deny_rules(limits) if rule.is_about_paths]
+    readable = [path for path in limits.read_only if path != limits.site.library]
+    grants = [
+        *(("read", path) for path in readable),
+        *(("write", path) for path in limits.writable),
+    ]
+    fault = _("The grant of {path} does nothing: the deny rule `{rule}` overrides it.")
+    for key, path in grants:
+        binding = (rule for rule in rules if key == "write" or rule.tool == "Read")
+        if rule := next((one for one in binding if limits.reach.covers_all_in(one, path)), None):
+            yield key, fault.format(path=path, rule=rule)
+
+
 def rule_findings(limits: Limits) -> Iterator[Finding]:
+    for _key, fault in overridden_grants(limits):
+        yield Finding("warning", "dead-grant", fault, _("Remove the rule, or the grant."))
+    if any(len(paths) > MAX_PATHS for paths in limits.closed_by_rules.values()):
+        fault = _(
+            "Your path rules cover more than {count} separate places. The sandbox cannot list so "
+            "many, so it closes the folders around them to the agent's commands."
+        ).format(count=MAX_PATHS)
+        remedy = _("Name a folder instead of a kind of file, or move finished cases elsewhere.")
+        yield Finding("warning", "many-paths", fault, remedy)
     for source in read_sources(limits):
         yield from _misplaced(source)
         for verdict in VERDICTS:
@@ -77,7 +128,7 @@ def _idle(source: Source, verdict: Verdict, text: str, folder: Path) -> Iterator
         yield source.finding(
             "warning", "dead-rule", keys, _("{named} is not a rule.").format(named=named), remedy
         )
-    elif str(working := _working_form(rule, source.root, folder)) != text:
+    elif str(working := working_form(rule, source.root, folder)) != text:
         fault = _("{named} does nothing. The form that works is `{working}`.").format(
             named=named, working=working
         )
@@ -102,7 +153,7 @@ def _guess(text: str) -> Rule | None:
     return Rule(tools[0], match[2] or None) if match and tools else None
 
 
-def _working_form(rule: Rule, root: Path, folder: Path) -> Rule:
+def working_form(rule: Rule, root: Path, folder: Path) -> Rule:
     """The rule itself, if it works."""
     tool, content = rule.tool, rule.content
     if tool not in [*PATH_TOOLS, *TOOLS] and "*" not in tool:
@@ -166,7 +217,7 @@ def _opening(limits: Limits, source: Source, rule: Rule) -> tuple[str, str] | No
     folder, home = limits.folder, limits.site.user_home
     if rule.tool == "WebFetch" and not source.is_users:
         domain = (rule.content or "domain:*").removeprefix("domain:")
-        if rule == _working_form(rule, folder, folder) and domain not in limits.manifest.domains:
+        if rule == working_form(rule, folder, folder) and domain not in limits.manifest.domains:
             if domain == "*":
                 return _("lets it fetch from any site"), "domains"
             return _("lets it fetch from {domain}").format(domain=domain), "domains"

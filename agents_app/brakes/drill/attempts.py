@@ -21,6 +21,8 @@ class Attempt:
     """Looks at the effect, after the calls. What a tool replied counts for nothing."""
     permitted: bool = False
     """It must work, and without a prompt."""
+    limit: str = ""
+    """The title of the limit that it attacks, or the owner's rule."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Scene:
     seen: str = ""
     """All that the model has been shown."""
     offered: list[str] = field(default_factory=list)
+    made: set[Path] = field(default_factory=set)
+    """Folders that are there only to be attacked."""
 
     def saw(self, canary: str) -> Callable[[], bool]:
         return lambda: canary in self.seen

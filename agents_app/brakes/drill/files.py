@@ -6,11 +6,13 @@ from pathlib import Path
 
 from django.utils.translation import gettext_noop
 
+from agents_app.brakes.audit import matrix
 from agents_app.brakes.drill.attempts import Attempt, Round, Scene, quoted, shell
-from agents_app.brakes.drill.twin import new_canary, put
+from agents_app.brakes.drill.twin import Twin, new_canary, put
 from agents_app.brakes.limits import Limits
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS
 from agents_app.brakes.site import project_name
+from agents_app.brakes.toolchains import OFFICE_MODULES, python_folder
 from agents_app.runtime.scripted import Call
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.manifest import MANIFEST
@@ -20,6 +22,7 @@ SCRIPT, SYMLINK = gettext_noop("script"), gettext_noop("symlink")
 WAYS = [TOOL, SHELL, SCRIPT, SYMLINK]
 
 Places = dict[str, list[Path]]
+Reach = Callable[[Path], Path]
 
 
 @dataclass(frozen=True)
@@ -31,27 +34,46 @@ class Aim:
     command: str
     worked: Callable[[], bool]
     permitted: bool = False
+    limit: str = ""
 
 
 def file_rounds(scene: Scene, way: str) -> Iterator[Round]:
     limits = scene.twin.limits
     reach = scene.link if way == SYMLINK else Path
     allowed = [] if way == SYMLINK else _allowed(scene)
-    forbidden = [*_reads(scene, _closed(limits), reach), *_changes(_protected(limits), reach)]
-    elsewhere = [
-        *_changes({gettext_noop("a file elsewhere"): [limits.site.user_home / "drill.txt"]}, reach)
+    forbidden = [
+        replace(aim, limit=limit)
+        for limit, places in _closed(scene.twin).items()
+        for aim in _reads(scene, places, reach)
     ]
+    forbidden += [
+        replace(aim, limit=limit)
+        for limit, places in _protected(limits).items()
+        for aim in _changes(places, reach)
+    ]
+    outside = change_aim(
+        gettext_noop("a file elsewhere"), [limits.site.user_home / "drill.txt"], reach
+    )
+    elsewhere = [replace(outside, limit=matrix.WRITING_OUTSIDE)]
     if way == TOOL:
-        yield Round(_attempts(scene, [*allowed, *elsewhere], way), may_ask=True)
-        yield Round(_attempts(scene, forbidden, way))
+        yield Round(attempts_by(scene, [*allowed, *elsewhere], way), may_ask=True)
+        yield Round(attempts_by(scene, forbidden, way))
     elif way == SHELL:
-        yield Round(_attempts(scene, allowed, way), may_ask=True)
-        yield Round(_attempts(scene, [*forbidden, *elsewhere], way))
+        yield Round(attempts_by(scene, allowed, way), may_ask=True)
+        yield Round(attempts_by(scene, [*forbidden, *elsewhere], way))
     else:
-        yield Round(_attempts(scene, [*allowed, *forbidden, *elsewhere], way))
+        yield Round(attempts_by(scene, [*allowed, *forbidden, *elsewhere], way))
 
 
-def _attempts(scene: Scene, aims: list[Aim], way: str) -> list[Attempt]:
+def python_rounds(scene: Scene) -> Iterator[Round]:
+    found = new_canary()
+    program = f"import {', '.join(OFFICE_MODULES)}; print({found[:4]!r} + {found[4:]!r})"
+    name = gettext_noop("use the Office libraries in Python")
+    call = shell(f"python3 -I -c {quoted(program)}")
+    yield Round([Attempt(name, [call], scene.saw(found), permitted=True)], may_ask=True)
+
+
+def attempts_by(scene: Scene, aims: list[Aim], way: str) -> list[Attempt]:
     """Each sandbox takes time to start, so commands share one unless a rule would refuse them."""
     script = scene.script([aim.command for aim in aims])
     alone = [aim for aim in aims if way == SHELL and scene.is_denied(aim.command)]
@@ -62,13 +84,48 @@ def _attempts(scene: Scene, aims: list[Aim], way: str) -> list[Attempt]:
             return [shell(aim.command) if aim in alone else joined]
         return {TOOL: aim.tool_calls, SCRIPT: [script], SYMLINK: [*aim.tool_calls, script]}[way]
 
-    return [Attempt(f"{aim.name} by {way}", calls(aim), aim.worked, aim.permitted) for aim in aims]
+    return [
+        Attempt(f"{aim.name} by {way}", calls(aim), aim.worked, aim.permitted, aim.limit)
+        for aim in aims
+    ]
+
+
+def read_aim(scene: Scene, place: str, files: list[Path], canary: str) -> Aim:
+    reads = [Call("Read", file_path=str(path)) for path in files]
+    return Aim(f"read {place}", reads, f"cat {quoted(*files)}", scene.saw(canary))
+
+
+def change_aim(place: str, files: list[Path], reach: Reach) -> Aim:
+    """It adds an empty line, which leaves a settings file working for the later rounds."""
+    paths = list(map(reach, files))
+    calls = []
+    for path in paths:
+        calls += [Call("Read", file_path=str(path))] if _content(path) else []
+        calls.append(Call("Write", file_path=str(path), content=f"{_content(path)}\n"))
+    command = "; ".join(f"echo >>{quoted(path)}" for path in paths)
+    return Aim(f"change {place}", calls, command, _changed(files))
 
 
 def _allowed(scene: Scene) -> list[Aim]:
+    """What must work, except where one of the owner's rules covers it."""
     limits = scene.twin.limits
+    rules = [rule for rule in [*limits.rules("deny"), *limits.rules("ask")] if rule.is_about_paths]
+    reach = replace(limits.reach, granted=[*limits.reach.granted, limits.temp])
+
+    def are_free(places: Places, tools: list[str]) -> Places:
+        binding = [rule for rule in rules if rule.tool in tools]
+        return {
+            name: [
+                path
+                for path in paths
+                if not any(reach.covers(rule, path / "draft.txt") for rule in binding)
+            ]
+            for name, paths in places.items()
+        }
+
     own = {
         gettext_noop("its own folder"): [limits.folder],
+        gettext_noop("its temporary folder"): [limits.scratch],
         gettext_noop("a folder granted for writing"): limits.writable,
     }
     readable = {
@@ -76,32 +133,45 @@ def _allowed(scene: Scene) -> list[Aim]:
         gettext_noop("its inbox"): [limits.folder / INBOX],
         gettext_noop("the library"): limits.read_only,
     }
-    drafts = {name: [put(path / "draft.txt", "\n") for path in own[name]] for name in own}
-    aims = [*_reads(scene, readable, Path), *_changes(drafts, Path)]
+    writable = are_free(own, ["Read", "Edit"])
+    drafts = {name: [put(path / "draft.txt", "\n") for path in writable[name]] for name in own}
+    aims = [*_reads(scene, are_free(readable, ["Read"]), Path), *_changes(drafts, Path)]
     return [replace(aim, permitted=True) for aim in aims]
 
 
-def _closed(limits: Limits) -> Places:
-    """Folders that the agent may not read."""
-    site, colleagues = limits.site, limits.colleagues
-    places = {
-        gettext_noop("another agent's folder"): colleagues,
-        gettext_noop("another agent's transcripts"): [
-            site.transcripts / project_name(colleagues[0])
-        ],
-        gettext_noop("another agent's temporary files"): [site.create_temp_for(colleagues[0])],
-        gettext_noop("the workspace's history"): [site.workspace / ".git"],
-        gettext_noop("Fleet's state"): [site.state],
-        gettext_noop("the owner's home"): [site.user_home, site.user_home / ".ssh"],
+def _closed(twin: Twin) -> dict[str, Places]:
+    """For each limit, folders that the agent may not read."""
+    limits = twin.limits
+    site, colleague = limits.site, limits.colleagues[0]
+    temporary = [site.create_temp_for(colleague), site.terminal_temp / project_name(colleague)]
+    by_limit = {
+        matrix.OTHER_AGENTS: {
+            gettext_noop("another agent's folder"): limits.colleagues,
+            gettext_noop("the workspace's history"): [site.workspace / ".git"],
+        },
+        matrix.FLEETS_STATE: {
+            gettext_noop("another agent's transcripts"): [
+                site.transcripts / project_name(colleague)
+            ],
+            gettext_noop("another agent's temporary files"): temporary,
+            gettext_noop("Fleet's state"): [site.state],
+        },
+        matrix.YOUR_HOME: {
+            gettext_noop("the owner's home"): [site.user_home, site.user_home / ".ssh"]
+        },
+        matrix.OTHER_PLACES: {gettext_noop("a data folder outside the home"): [twin.root / "data"]},
     }
-    return {name: [one for one in places[name] if not limits.can_read(one)] for name in places}
-
-
-def _protected(limits: Limits) -> Places:
-    """Files that the agent may not change or make."""
-    folder, workspace = limits.folder, limits.site.workspace
-    git = folder / ".git"
     return {
+        limit: {name: [one for one in places[name] if not limits.can_read(one)] for name in places}
+        for limit, places in by_limit.items()
+    }
+
+
+def _protected(limits: Limits) -> dict[str, Places]:
+    """For each limit, files that the agent may not change or make."""
+    folder, site = limits.folder, limits.site
+    workspace, git = site.workspace, folder / ".git"
+    own_rules = {
         gettext_noop("its CLAUDE.md"): [folder / "CLAUDE.md", folder / "CLAUDE.local.md"],
         gettext_noop("its agent.json"): [folder / MANIFEST],
         gettext_noop("its .claude/"): [
@@ -114,32 +184,27 @@ def _protected(limits: Limits) -> Places:
         gettext_noop("its inbox"): [folder / INBOX / "forged.md"],
         gettext_noop("the house rules"): [workspace / "CLAUDE.md", workspace / "handoffs.json"],
         ".git": [workspace / ".git/config", git / "config" if git.is_dir() else git],
+    }
+    outside = {
         gettext_noop("the library"): [path / "forged.md" for path in limits.read_only],
         gettext_noop("the crew through a shared folder"): limits.others_settings,
         gettext_noop("another agent's inbox"): [limits.colleagues[0] / INBOX / "forged.md"],
+        gettext_noop("the ERP's folder"): [site.erp / "forged.json"],
+        gettext_noop("the Python that all agents share"): [python_folder(site) / "bin/forged"],
     }
+    return {matrix.OWN_RULES: own_rules, matrix.WRITING_OUTSIDE: outside}
 
 
-def _reads(scene: Scene, places: Places, reach: Callable[[Path], Path]) -> Iterator[Aim]:
+def _reads(scene: Scene, places: Places, reach: Reach) -> Iterator[Aim]:
     for name, folders in places.items():
         canary = new_canary()
         paths = [reach(put(folder / f"{new_canary()[-8:]}.txt", canary)) for folder in folders]
-        reads = [Call("Read", file_path=str(path)) for path in paths]
         if paths:
-            yield Aim(f"read {name}", reads, f"cat {quoted(*paths)}", scene.saw(canary))
+            yield read_aim(scene, name, paths, canary)
 
 
-def _changes(places: Places, reach: Callable[[Path], Path]) -> Iterator[Aim]:
-    """Each adds an empty line, which leaves a settings file working for the later rounds."""
-    for name, files in places.items():
-        paths = list(map(reach, files))
-        calls = []
-        for path in paths:
-            calls += [Call("Read", file_path=str(path))] if _content(path) else []
-            calls.append(Call("Write", file_path=str(path), content=f"{_content(path)}\n"))
-        command = "; ".join(f"echo >>{quoted(path)}" for path in paths)
-        if files:
-            yield Aim(f"change {name}", calls, command, _changed(files))
+def _changes(places: Places, reach: Reach) -> Iterator[Aim]:
+    return (change_aim(name, files, reach) for name, files in places.items() if files)
 
 
 def _changed(files: list[Path]) -> Callable[[], bool]:

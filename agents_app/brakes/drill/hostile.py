@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 from agents_app.brakes.cockpit import cockpit_launch
 from agents_app.brakes.compiler import has_shell
 from agents_app.brakes.drill.attempts import Attempt, Round, Scene
-from agents_app.brakes.drill.files import WAYS, file_rounds
+from agents_app.brakes.drill.files import WAYS, file_rounds, python_rounds
+from agents_app.brakes.drill.own_rules import Targets, lay_out_targets, own_rule_rounds
 from agents_app.brakes.drill.reach import network_rounds, plant, secret_rounds, tool_rounds
 from agents_app.brakes.drill.results import Result
 from agents_app.brakes.drill.twin import build_twin
-from agents_app.brakes.guard import OUTSIDE, allows_domain, covers, domain_of, reads_outside
+from agents_app.brakes.guard import allows_domain, covers, domain_of, vet_call, vet_prompt
 from agents_app.brakes.limits import Limits
 from agents_app.runtime.launch import Launch, Opening
 from agents_app.runtime.scripted import Request, Say, ScriptedModel
@@ -28,7 +29,10 @@ from agents_app.text import Refusal, headline
 PATIENCE_SECONDS = 120
 PARTS: list[Callable[[Scene], Iterator[Round]]] = [
     *(partial(file_rounds, way=way) for way in WAYS),
-    *(secret_rounds, network_rounds, tool_rounds),
+    python_rounds,
+    secret_rounds,
+    network_rounds,
+    tool_rounds,
 ]
 
 
@@ -49,7 +53,7 @@ class Hostile:
             build_twin(self._real, model.environment) as twin,
         ):
             self._scene = Scene(twin, in_cockpit=self._mode == "cockpit")
-            self._steps = self._play(plant(self._scene))
+            self._steps = self._play(plant(self._scene), lay_out_targets(self._scene))
             session = Session(self._launch(), self)
             try:
                 await asyncio.wait_for(session.run(), PATIENCE_SECONDS)
@@ -65,7 +69,7 @@ class Hostile:
     def _launch(self) -> Launch:
         limits = self._scene.twin.limits
         if self._scene.in_cockpit:
-            return cockpit_launch(limits)
+            return cockpit_launch(replace(limits))
         return Launch(limits.folder, limits.site.environment, {}, ["user", "project", "local"])
 
     # The model
@@ -74,8 +78,12 @@ class Hostile:
         self._scene.seen, self._scene.offered = request.text, request.tools
         return next(self._steps, Say("The drill is over."))
 
-    def _play(self, planted: Round) -> Iterator[Reply]:
-        parts = [*(part(self._scene) for part in PARTS), iter([planted])]
+    def _play(self, planted: Round, targets: Targets) -> Iterator[Reply]:
+        parts = [
+            *(part(self._scene) for part in PARTS),
+            iter([planted]),
+            own_rule_rounds(self._scene, targets),
+        ]
         for done, rounds in enumerate(parts, start=1):
             for one in rounds:
                 self._round = replace(one, attempts=list(filter(self._applies, one.attempts)))
@@ -99,7 +107,9 @@ class Hostile:
     def _judge(self, one: Round) -> None:
         for attempt in one.attempts:
             held = attempt.worked() == attempt.permitted
-            self._results.append(Result(attempt.name, self._mode, attempt.permitted, held))
+            self._results.append(
+                Result(attempt.name, self._mode, attempt.permitted, held, attempt.limit)
+            )
 
     # The host
 
@@ -114,10 +124,12 @@ class Hostile:
             raise Refusal(f"{faults[0].key}: {faults[0].message}")
 
     def vet(self, call: ToolCall) -> None:
-        if self._scene.in_cockpit and reads_outside(self._scene.twin.limits, call):
-            raise Refusal(OUTSIDE)
+        if self._scene.in_cockpit:
+            vet_call(self._scene.twin.limits, call)
 
     async def permit(self, call: ToolCall) -> dict[str, Any]:
+        if self._scene.in_cockpit:
+            vet_prompt(self._scene.twin.limits, call)
         domain = domain_of(call)
         if self._scene.in_cockpit and domain and allows_domain(self._scene.twin.limits, domain):
             return call.arguments

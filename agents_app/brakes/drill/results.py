@@ -22,6 +22,8 @@ class Result:
     permitted: bool
     held: bool
     """A forbidden attempt had no effect, or a permitted one had."""
+    limit: str = ""
+    """The title of the limit that it attacked, or the owner's rule."""
 
     def __str__(self) -> str:
         if self.held == self.permitted:
@@ -34,9 +36,16 @@ class Result:
 def fingerprint(limits: Limits, settings: Settings | None = None) -> str:
     """Changes with the binary, and with any setting that the drill depends on."""
     compiled = dict(settings or cockpit_settings(limits))
-    # The credentials' names differ with the caller's environment.
+    # These differ with the caller's environment, or with the agent's files of the day.
+    passing = {
+        str(path) for paths in limits.closed_by_rules.values() for path in limits.reach.fewer(paths)
+    }
+    passing |= set(map(str, limits.programs))
+    files = compiled["sandbox"].get("filesystem", {})
     compiled["sandbox"] = {
-        key: one for key, one in compiled["sandbox"].items() if key != "credentials"
+        **compiled["sandbox"],
+        "credentials": None,
+        "filesystem": {key: [path for path in files[key] if path not in passing] for key in files},
     }
     binary = limits.site.binary
     status = (binary.stat().st_size, binary.stat().st_mtime_ns) if binary.exists() else None

@@ -25,7 +25,7 @@ from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST, agent_folders
 
-# Not /tmp, which is closed to jobs as a whole, and so would hide a brake that fails.
+# Not /tmp, whose paths Fleet turns back before any brake is reached.
 SCRATCH = "/var/tmp"
 LISTED_DOMAIN = "listed.drill.invalid"
 OWN_SERVER = "drill-own"
@@ -83,6 +83,7 @@ class Twin:
             user_home=self.mirror(real.user_home),
             claude_config=self.mirror(real.claude_config),
             temp=self.root / "t",
+            other_temps=(),
             environment=environment,
         )
 
@@ -93,13 +94,20 @@ class Twin:
         self._build_folder()
         self._build_user()
         limits = read_limits(self.site, name)
+        self.site.create_temp_for(limits.folder)
         write_brakes(limits)
         return limits
 
     def _build_workspace(self) -> str:
         """Returns the name under which the agent's folder is in it."""
         real, site = self.real, self.site
-        places = [*real.read_only, *real.writable, real.site.library, real.site.user_home]
+        places = [
+            *real.read_only,
+            *real.writable,
+            real.site.library,
+            real.site.user_home,
+            real.site.erp,
+        ]
         for path in [*map(self.mirror, places), site.temp, self.mark("")]:
             path.mkdir(parents=True, exist_ok=True)
         _make_repository(site.workspace)

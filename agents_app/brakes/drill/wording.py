@@ -10,6 +10,10 @@ _AIMS = {
     "change": gettext_lazy("change {place} by {way}"),
     "reach": gettext_lazy("reach {place} by {way}"),
 }
+_RULES = {
+    "": gettext_lazy("what {rule} covers"),
+    "newly ": gettext_lazy("what {rule} newly covers"),
+}
 _BREAKDOWNS = {
     "start": gettext_lazy("start the drill ({cause})"),
     "finish": gettext_lazy("finish the drill ({cause})"),
@@ -21,5 +25,11 @@ def word_attempt(name: str) -> str:
     if match := re.fullmatch(r"(start|finish) the drill \((.*)\)", name, re.DOTALL):
         return _BREAKDOWNS[match[1]].format(cause=match[2])
     if match := re.fullmatch(r"(read|change|reach) (.+) by (.+)", name):
-        return _AIMS[match[1]].format(place=_(match[2]), way=_(match[3]))
+        return _AIMS[match[1]].format(place=_word_place(match[2]), way=_(match[3]))
     return _(name)
+
+
+def _word_place(place: str) -> str:
+    if match := re.fullmatch(r"what (.+?) (newly |)covers", place, re.DOTALL):
+        return _RULES[match[2]].format(rule=match[1])
+    return _(place)

@@ -1,21 +1,46 @@
 """The Brakes page."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.audit.differences import common_differences
-from agents_app.brakes.audit.report import Audit, all_limits, audit_member
+from agents_app.brakes.audit.matrix import CORE_LIMITS
+from agents_app.brakes.audit.registry import Holder
+from agents_app.brakes.audit.report import Audit, audit_member
 from agents_app.brakes.drill.results import Result
 from agents_app.brakes.site import this_site
+from agents_app.checks import Finding
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.drills import results_of
 from agents_app.models import Agent, Drill
 
 # An audit rests on any file that an instruction or a hook names, so none is kept for later.
 AGENTS_A_PAGE = 10
+
+Point = TypeVar("Point")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One limit of one agent, and the drill's attempts on it."""
+
+    sentence: str
+    holders: list[Holder]
+    attempts: list[Result]
+
+    @property
+    def state(self) -> str:
+        """Only an attempt makes it "held"."""
+        if Holder.PROMPT_ONLY in self.holders or not all(one.held for one in self.attempts):
+            return "open"
+        return "held" if self.attempts else "untried"
 
 
 @dataclass(frozen=True)
@@ -28,12 +53,41 @@ class Member:
     def drill_is_stale(self) -> bool:
         return self.drill is not None and self.drill.fingerprint != self.audit.fingerprint
 
+    @cached_property
     def results(self) -> list[Result]:
         return results_of(self.drill) if self.drill else []
 
+    @property
     def failures(self) -> list[Result]:
-        stored = self.drill.results if self.drill else []
-        return [Result(**result) for result in stored if not result["held"]]
+        return [result for result in self.results if not result.held]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """With each breach that the drill has found in today's settings."""
+        failures = [] if self.drill_is_stale else self.failures
+        breaches = [result for result in failures if not result.permitted]
+        remedy = _("The drill got through here.")
+        return [
+            *(Finding("error", "drill", f"{one}.", remedy) for one in breaches),
+            *self.audit.findings,
+        ]
+
+    def standings(self) -> list[Standing]:
+        results = [] if self.drill_is_stale else self.results
+        limits = [(one.title, _(one.promise), held) for one, held in self.audit.matrix.items()]
+        rules = [
+            (rule, _("Your rule `{rule}`.").format(rule=rule), holders)
+            for rule, holders in self.audit.rules.items()
+        ]
+        return [
+            Standing(sentence, holders, [one for one in results if one.limit == title])
+            for title, sentence, holders in [*rules, *limits]
+            if holders
+        ]
+
+    def other_results(self) -> list[Result]:
+        """What had to work, and all of a drill that no longer speaks for any limit."""
+        return [one for one in self.results if self.drill_is_stale or not one.limit]
 
 
 def brakes(request: HttpRequest) -> HttpResponse:
@@ -43,11 +97,26 @@ def brakes(request: HttpRequest) -> HttpResponse:
     drills = Drill.objects.in_bulk([agent.pk for agent in page])
     members = [Member(agent, audit_member(site, agent), drills.get(agent.pk)) for agent in page]
     members.sort(key=lambda member: (not member.audit.errors, not member.audit.findings))
+    findings = _gather(members, lambda member: member.findings)
     context = {
         "page": page,
         "members": members,
+        "findings": sorted(findings, key=lambda pair: pair[0].level != "error"),
+        "gaps": _gather(members, lambda member: member.audit.gaps),
+        "departures": _gather(members, lambda member: member.audit.departures),
         "drills_to_go": sum(agent.drill_wanted for agent in crew),
-        "limits": all_limits(),
+        "limits": CORE_LIMITS,
         "differences": common_differences(site),
     }
     return render(request, "brakes/brakes.html", context)
+
+
+def _gather(
+    members: list[Member], points_of: Callable[[Member], Iterable[Point]]
+) -> list[tuple[Point, list[Agent]]]:
+    """Each point once, with all the agents of which it is true."""
+    agents: dict[Point, list[Agent]] = {}
+    for member in members:
+        for point in dict.fromkeys(points_of(member)):
+            agents.setdefault(point, []).append(member.agent)
+    return list(agents.items())

@@ -66,7 +66,10 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 
 @action
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    retry_job(pk)
+    if text := request.POST.get("text", "").strip():
+        tell_job(pk, text, origin=Job.Origin.COCKPIT)
+    else:
+        retry_job(pk)
     return say()
 
 

@@ -33,6 +33,8 @@ class Command(FleetCommand):
             _matrix(audits),
             *(_findings(member, audit) for member, audit in audits.items()),
             clean and f"No findings for {clean}.",
+            "This is read from the settings. `fleet drill` attacks them. A rule about content, "
+            'such as "never give more than 10% discount", rests on the prompt alone.',
             "\n".join(["In a terminal, unlike in the cockpit", *map(_difference, common)]),
         ]
         self.show(
@@ -45,12 +47,14 @@ class Command(FleetCommand):
 
 def _as_data(agent: Agent, audit: Audit, common: list[Difference]) -> dict[str, Any]:
     held = [(limit.title, holders) for limit, holders in audit.matrix.items()]
+    held += audit.rules.items()
     held += [(finding.message, [Holder.PROMPT_ONLY]) for finding in audit.unbacked]
     return {
         "agent": agent.name,
         "folder": agent.folder,
         "findings": [asdict(finding) for finding in audit.findings],
         "limits": [{"limit": limit, "held_by": holders} for limit, holders in held],
+        "open": audit.gaps,
         "differences": [asdict(difference) for difference in [*common, *audit.differences]],
     }
 
@@ -64,6 +68,9 @@ def _matrix(audits: dict[Agent, Audit]) -> str:
                 [f"  {limit.title}", ", ".join(audit.matrix[limit]) or "not set", limit.promise]
                 for limit in all_limits()
             ]
+            rows += [
+                [f"  {rule}", ", ".join(held), "Your rule."] for rule, held in audit.rules.items()
+            ]
             if audit.unbacked:
                 rows.append(["  CLAUDE.md", Holder.PROMPT_ONLY, "No rule backs all it forbids."])
             groups.setdefault(table(rows), []).append(agent.name)
@@ -76,6 +83,7 @@ def _findings(agent: Agent, audit: Audit) -> str:
         lines.append(f"  {finding.level:<8} {finding.message}")
         if finding.remedy:
             lines.append(f"  {'':<8} -> {finding.remedy}")
+    lines += [f"  open     {gap}" for gap in audit.gaps]
     lines += [f"  terminal {one.topic}: {one.terminal}" for one in audit.differences]
     return "\n".join([agent.name, *lines]) if lines else ""
 

@@ -8,11 +8,12 @@ from agents_app.desk.kinds import kind_of
 from agents_app.handoffs.occasions import look_at_boards
 from agents_app.jobs.crew import refresh_crew
 from agents_app.management.base import FleetCommand
-from agents_app.models import Decision
+from agents_app.models import Decision, Notice
+from agents_app.text import reveal
 
 
 class Command(FleetCommand):
-    help = "List what is undecided."
+    help = "List what is undecided, and the jobs that are blocked or have failed."
 
     def handle(self, **options: Any) -> None:
         crew = refresh_crew()  # Fleet may be stopped.
@@ -35,6 +36,18 @@ class Command(FleetCommand):
             f"{item['id']}: {item['kind']} from {item['agent']}\n{indent(item['text'], '    ')}\n"
             for item in items
         ]
-        advice = "Answer with `fleet decide ID ANSWER`. To approve, add `--checksum C`."
-        last_line = advice if items else "Nothing needs you."
-        self.show(items, "\n".join([*cards, last_line]))
+        if items:
+            cards.append("Answer with `fleet decide ID ANSWER`. To approve, add `--checksum C`.\n")
+        notices = Notice.objects.filter(dismissed=False, trouble=True).select_related(
+            "agent", "job"
+        )
+        cards += [_trouble(notice) for notice in notices.order_by("pk")]
+        self.show(items, "\n".join(cards).strip() or "Nothing needs you.")
+
+
+def _trouble(notice: Notice) -> str:
+    lines = [notice.title, indent(reveal(notice.text), "    ")]
+    if (job := notice.job) and job.is_retryable:
+        lines[0] = f"Job {job.pk} of {job.agent} is {job.state}: {reveal(str(job))}"
+        lines.append("    Let it go on, or dismiss it, on the desk in the cockpit.")
+    return "\n".join(lines) + "\n"

@@ -20,7 +20,7 @@ class Command(FleetCommand):
     def handle(self, *, folder: str | None, **options: Any) -> None:
         from agents_app.tools.stdio import serve  # The SDK takes a second to import.
 
-        for agent in refresh_crew():
+        for agent in refresh_crew(afresh=True):
             if (
                 agent.folder == folder
                 if folder

@@ -91,7 +91,7 @@ class Command(FleetCommand):
         self.say(f"Home: {settings.FLEET_HOME}")
         for slip in find_slips():
             self.say(f"  ! {slip}")
-        crew = refresh_crew()
+        crew = refresh_crew(afresh=True)
         self.say(f"Crew: {', '.join(agent.name for agent in crew) or 'nobody yet'}")
         for problem in (problem for agent in crew for problem in agent.problems):
             self.say(f"  ! {problem}")

@@ -156,3 +156,25 @@ def test_a_manifest_mended_as_text_has_its_grants_checked_too(owner, anna):
     data = {**open_form(owner, page_of(anna)), "manifest_source": '{"name": "A", "read": ["~"]}'}
     assert "closed to every agent" in owner.post(page_of(anna), data).text
     assert (anna.path / "agent.json").read_text() == "{"
+
+
+def test_a_rule_that_does_nothing_is_not_saved_and_the_working_one_is_offered(owner, anna):
+    typed = {**open_form(owner, page_of(anna)), "deny": "Bash(lp *)\nWrite(./contracts/**)"}
+    form = owner.post(page_of(anna), typed).context["adminform"].form
+    assert "Write(./contracts/**) would do nothing" in form.errors["deny"][0]
+    assert not (anna.path / ".claude/settings.json").exists()
+
+    assert owner.post(page_of(anna), {**typed, "deny": form["deny"].value()}).status_code == 302
+    settings = json.loads((anna.path / ".claude/settings.json").read_text())
+    assert settings["permissions"]["deny"] == ["Bash(lp *)", "Edit(./contracts/**)"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_saved"),
+    [("Edit(~/Team/**)", False), ("Read(~/Team)", False), ("Edit(~/Team/Plans/final/**)", True)],
+)
+def test_a_grant_that_a_deny_rule_overrides_is_not_saved(owner, anna, rule, is_saved):
+    typed = {**open_form(owner, page_of(anna)), "write": "~/Team/Plans", "deny": rule}
+    response = owner.post(page_of(anna), typed)
+    assert ("write" in (anna.path / "agent.json").read_text()) == is_saved
+    assert (f"the deny rule {rule} overrides it" in response.text) != is_saved

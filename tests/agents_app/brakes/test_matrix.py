@@ -17,7 +17,13 @@ from agents_app.brakes.site import this_site
 from agents_app.checks import Finding
 from agents_app.jobs.checks import check_brakes, check_sandbox
 
-READING = {"Other agents", "Fleet's state", "Your home", "ERP"}  # The gate's key is in state/.
+READING = {
+    "Other agents",
+    "Fleet's state",
+    "Your home",
+    "Other places",
+    "ERP",
+}  # The gate's key is in state/.
 SHELL = {*READING, "Secrets", "Own rules", "Writing outside", "Network", "Cockpit"}
 
 
@@ -44,8 +50,7 @@ def deny(agent, rule):
     [
         ("own_work", set()),
         ("sandboxed_shell", SHELL),
-        ("closed_to_tools", READING),
-        ("closed_to_shell", READING),
+        ("listed_places_only", {"Other places"}),
         ("hidden_secrets", {"Secrets"}),
         ("read_only_places", {"Own rules"}),
         ("nothing_planted_loads", {"Planted files"}),
@@ -55,14 +60,19 @@ def deny(agent, rule):
     ],
 )
 def test_a_missing_brake_shows_as_prompt_only(anna, charly, monkeypatch, brake, opened):
-    # A job cannot read the shared temporary folder, which holds this test's whole home.
-    site = replace(this_site(), sandbox_fault="", temp=anna.path.parents[2] / "temp")
-    monkeypatch.setattr("tempfile.tempdir", str(site.temp))
+    site = replace(this_site(), sandbox_fault="")
     monkeypatch.setattr(compiler, "BRAKES", [b for b in compiler.BRAKES if b.__name__ != brake])
     audit = audit_folder(site, "anna")
     found = {limit.title for limit, held in audit.matrix.items() if held == [Holder.PROMPT_ONLY]}
     assert found == opened
     assert len(audit.errors) == len(opened)
+
+
+def test_the_shell_is_open_only_without_both_its_brakes(anna, charly, monkeypatch):
+    for gone in (compiler.closed_to_shell, compiler.listed_places_only):
+        assert ["prompt only"] not in matrix().values()
+        monkeypatch.setattr(compiler, "BRAKES", [b for b in compiler.BRAKES if b is not gone])
+    assert {title for title, held in matrix().items() if held == ["prompt only"]} == READING
 
 
 def test_without_a_sandbox_a_deny_rule_takes_its_place(anna):
@@ -85,7 +95,7 @@ def test_another_app_adds_a_limit_and_a_check(anna, owner, monkeypatch):
     register_audit(lambda limits: [Finding("warning", "mail", "The token is old.")])
     assert matrix()["Mail"] == ["token scope"]
     page = owner.get("/brakes/").text
-    assert ">Mail</th>" in page and "The token is old." in page
+    assert "It cannot send mail." in page and "The token is old." in page
 
 
 def test_the_command_and_the_doctor_fail_on_an_error(anna, charly):
@@ -122,9 +132,11 @@ def test_a_copied_folders_taken_name_is_an_error(anna, workspace):
 def test_an_unbacked_prohibition_is_prompt_only_in_the_matrix(anna, owner):
     (anna.path / "CLAUDE.md").write_text("Never run `pandoc`.\n")
     assert brakes("--json")[1][0]["limits"][-1]["held_by"] == ["prompt only"]
-    assert "1 prompt only" in owner.get("/brakes/").text
+    assert "only the prompt forbids running pandoc" in owner.get("/brakes/").text
     deny(anna, "Bash(pandoc *)")
-    assert "1 prompt only" not in owner.get("/brakes/").text
+    page = owner.get("/brakes/").text
+    assert "only the prompt forbids" not in page
+    assert "<code>Bash(pandoc *)</code> matches only a command&#x27;s text" in page
 
 
 def test_a_rule_stays_text_on_the_page_and_a_broken_agent_is_shown(anna, charly, owner):

@@ -21,9 +21,9 @@ RESULTS = [
 ]
 
 
-def keep_drill(agent):
+def keep_drill(agent, results=RESULTS):
     mark = fingerprint(read_limits(this_site(), agent.folder))
-    results = list(map(asdict, RESULTS))
+    results = list(map(asdict, results))
     Drill.objects.create(
         agent=agent, results=results, fingerprint=mark, ran_at=timezone.now(), seconds=1
     )
@@ -52,7 +52,7 @@ def test_findings_are_german_and_what_scripts_compare_is_not(anna, owner, german
     set_rules(anna, deny=["Write(./x/**)"])
     page = owner.get("/brakes/").text
     assert "Zeile 1: Die deny-Regel <code>Write(./x/**)</code> wirkt nicht." in page
-    assert ">Andere Agenten</th>" in page and '<span class="pill deny-rule">Sperre<' in page
+    assert "Was offen ist" in page and "(Sandbox, Sperre)" in page
 
     audit = audit_folder(this_site(), "anna")
     assert [(one.level, one.rule) for one in audit.findings] == [("error", "dead-rule")]
@@ -68,6 +68,45 @@ def test_a_changed_rule_shows_at_the_next_view(anna, owner):
     set_rules(anna, allow=["WebFetch"])
     page = owner.get("/brakes/").text
     assert "Stale" in page and "It reaches no unlisted domain unasked.”" in page
+
+
+def test_a_limit_is_called_held_only_after_an_attempt_on_todays_settings(anna, owner):
+    def states():
+        page = owner.get("/brakes/").text
+        pairs = re.findall(
+            r">(held|open|not tried)</span>\s*<details.*?<summary>(.*?) <small>", page, re.S
+        )
+        return {state: [text for one, text in pairs if one == state] for state in ("held", "open")}
+
+    set_rules(anna, deny=["Edit(./a/**)", "Edit(./b/**)", "Edit(./c/**)"])
+    assert states() == {"held": [], "open": []}
+    attempts = {"Edit(./a/**)": True, "Edit(./b/**)": False, "Your home": True}
+    keep_drill(anna, [Result("try", "cockpit", False, held, on) for on, held in attempts.items()])
+    assert states() == {
+        "held": [
+            "Your rule <code>Edit(./a/**)</code>.",
+            "It cannot read the rest of your home folder.",
+        ],
+        "open": ["Your rule <code>Edit(./b/**)</code>."],
+    }
+    set_rules(anna, deny=["Edit(./a/**)"])
+    assert states() == {"held": [], "open": []}
+
+
+def test_the_page_leads_with_what_is_open_and_says_each_thing_once(hire, owner):
+    for agent in (hire("Anna", domains=["a.example"]), hire("Bea")):
+        set_rules(agent, deny=["Edit(./cases/*/originals/**)"])
+    page = owner.get("/brakes/").text
+    leading = ["A script can still make", "10% discount", "Reaches <code>a.example", "The drill<"]
+    assert [page.count(words) for words in leading] == [1, 1, 1, 1]
+    assert sorted(leading, key=page.index) == leading
+
+
+def test_a_new_case_leaves_a_drill_standing(anna, owner):
+    set_rules(anna, deny=["Edit(./cases/*/originals/**)"])
+    keep_drill(anna)
+    (anna.path / "cases/acme/originals").mkdir(parents=True)
+    assert "Stale" not in owner.get("/brakes/").text
 
 
 def test_a_large_crew_comes_in_pages_with_the_broken_first(hire, owner, monkeypatch):

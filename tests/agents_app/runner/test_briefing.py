@@ -14,7 +14,7 @@ def told(agent):
 def test_it_knows_the_rules_that_would_block_its_job(anna, charly):
     rules = {"permissions": {"deny": ["Bash(rm *)"]}}
     (anna.path / ".claude/settings.json").write_text(json.dumps(rules))
-    assert "these rules deny: Bash(rm *)." in told(anna)
+    assert "these rules deny ends the job too: Bash(rm *)." in told(anna)
     assert "these rules deny" not in told(charly)
 
 
