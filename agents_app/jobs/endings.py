@@ -1,7 +1,7 @@
 """Closes a run, and decides what becomes of its job."""
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -25,7 +25,7 @@ from agents_app.jobs.crew import locate_agent, note_rejection
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import keep_draft, record, remark
 from agents_app.jobs.gauges import why_over_budget
-from agents_app.jobs.holds import back_off, hold_queue
+from agents_app.jobs.holds import back_off, hold_queue, is_rejected_like_the_last
 from agents_app.jobs.links import with_links
 from agents_app.jobs.spending import book
 from agents_app.jobs.states import lock_job, move, note_exchange
@@ -56,6 +56,8 @@ def finish_run(run: Run, ending: Ending) -> None:
     changes = [] if run.job.room else record_after(run)
     with transaction.atomic():
         job = lock_job(run.job_id)
+        if ending.outcome == Outcome.REJECTED and is_rejected_like_the_last(run, ending.text):
+            ending = replace(ending, outcome=Outcome.ACCOUNT_FAULT)
         _close(run, job, ending)
         Change.objects.bulk_create(changes, batch_size=500)
         RunSnapshot.objects.filter(run=run).delete()
@@ -84,6 +86,10 @@ def _settle(job: Job, ending: Ending) -> None:
         _pass_on(job)
     elif ending.outcome == Outcome.FAILED:
         _fail(job, ending.text)
+    elif ending.outcome == Outcome.REJECTED:
+        _drop_session(job)
+        advice = _("A retry starts a new session from your order and the last checkpoint.")
+        _fail(job, f"{ending.text}\n{advice}")
     elif ending.outcome == Outcome.BLOCKED:
         _fail(job, ending.text, Job.State.BLOCKED, ending.offer)
     elif unanswered(job).exists():
@@ -108,7 +114,7 @@ def _go_on(job: Job, ending: Ending) -> None:
         case Outcome.CRASHED:
             _requeue(job, _("The process died. Fleet resumes the job."), crashes=job.crashes + 1)
         case Outcome.SESSION_LOST:
-            Conversation.objects.filter(jobs=job).update(session_id=uuid.uuid4())
+            _drop_session(job)
             _requeue(job)
         case Outcome.OUTAGE if job.outages >= MAX_OUTAGES:
             cause = _("The model's service failed {count} times. {text}")
@@ -123,6 +129,9 @@ def _go_on(job: Job, ending: Ending) -> None:
         case Outcome.USAGE_LIMIT:
             hold_queue(Hold.Reason.USAGE, ending.text, ending.until)
             _requeue(job, _("Held until the usage limit has passed."))
+        case Outcome.ACCOUNT_FAULT:
+            hold_queue(Hold.Reason.ACCOUNT, ending.text)
+            _requeue(job, _("Held until the model's service accepts your requests again."))
         case Outcome.BAD_SETTINGS:
             note_rejection(job.agent, ending.text)
             _requeue(job, _("Held until this is mended: {text}").format(text=ending.text))
@@ -137,6 +146,10 @@ def _go_on(job: Job, ending: Ending) -> None:
             _requeue(job, _("Interrupted, because the agent's folder was renamed or removed."))
         case _:
             _requeue(job)
+
+
+def _drop_session(job: Job) -> None:
+    Conversation.objects.filter(jobs=job).update(session_id=uuid.uuid4())
 
 
 def _requeue(job: Job, words: str = "", **fields: Any) -> None:

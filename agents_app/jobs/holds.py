@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -25,6 +26,20 @@ def hold_queue(reason: Hold.Reason, detail: str, until: datetime | None = None) 
     hold.detail = detail
     hold.save()
     doorbell.refresh_pages()
+
+
+def is_rejected_like_the_last(run: Run, words: str) -> bool:
+    """Whether the API has rejected the job before this one in the same words.
+
+    The fault then lies in neither session. This finds a fault of the account whatever its wording.
+    """
+    refusals = [Run.Outcome.REJECTED, Run.Outcome.ACCOUNT_FAULT]
+    others = Run.objects.exclude(job=run.job).exclude(ended_at=None)
+    last = others.filter(Q(tokens__gt=0) | Q(outcome__in=refusals)).order_by("ended_at").last()
+    if last is None or last.outcome not in refusals:
+        return False
+    is_held = Hold.objects.filter(reason=Hold.Reason.ACCOUNT, detail=words).exists()
+    return is_held or last.job.result.startswith(words)
 
 
 def note_attempt() -> None:

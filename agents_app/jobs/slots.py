@@ -37,7 +37,9 @@ def plan_slots(
     next_of_agent = {job.agent_id: job for job in reversed(queued)}
     ready = [job for job in queued if job is next_of_agent[job.agent_id] and _is_ready(job, now)]
     if holds:
-        ready, plan.is_attempt = ready[:1], True
+        # The agents take turns at trying, in case only one agent's requests are refused.
+        turn = sum(hold.attempts for hold in holds if hold.reason == Hold.Reason.ACCOUNT)
+        ready, plan.is_attempt = [ready[turn % len(ready)]] if ready else [], True
 
     busy = {run.agent_id: run for run in runs}
     waiting = [run for run in runs if run.job.state == Job.State.WAITING and not run.stop_as]

@@ -17,6 +17,7 @@ _FALSE_STARTS = {
     Run.Outcome.SESSION_LOST,
     Run.Outcome.NO_LOGIN,
     Run.Outcome.USAGE_LIMIT,
+    Run.Outcome.ACCOUNT_FAULT,
     Run.Outcome.OUTAGE,
 }
 

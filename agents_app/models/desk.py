@@ -176,6 +176,7 @@ class Hold(models.Model):
         PAUSE = "pause", _("The fleet is paused")
         LOGIN = "login", _("Claude Code is not signed in")
         USAGE = "usage", _("The usage limit is reached")
+        ACCOUNT = "account", _("The model's service refuses your requests")
 
     reason = models.CharField(max_length=20, choices=Reason, unique=True)
     detail = models.TextField(blank=True)

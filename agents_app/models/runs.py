@@ -32,6 +32,8 @@ class Run(models.Model):
         SESSION_LOST = "session_lost"
         NO_LOGIN = "no_login"
         USAGE_LIMIT = "usage_limit"
+        ACCOUNT_FAULT = "account_fault"
+        REJECTED = "rejected"
         OUTAGE = "outage"
         OVER_BUDGET = "over_budget"
 

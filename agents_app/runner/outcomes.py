@@ -1,6 +1,7 @@
 """Reads from a process's output how its run ended."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.utils.translation import gettext as _
@@ -14,6 +15,33 @@ from agents_app.text import clip
 Outcome = Run.Outcome
 
 _NO_SESSION = "No conversation found"
+# Claude Code's names for the faults of one request. Any other name is for a fault of the account.
+_OF_A_REQUEST = {"", "unknown", "invalid_request", "model_not_found", "max_output_tokens"}
+# The API gives these faults of the account the same status and type as a malformed request.
+_USAGE_LIMIT = re.compile(r"\b(usage|spend(ing)?) limit", re.IGNORECASE)
+_ACCOUNT = re.compile(
+    r"\b(account|billing|credits?|organi[sz]ation|subscription|workspace|Terms)\b"
+)
+_NAMES_A_FIELD = re.compile(r"\b(messages|tools|system)\.\d")
+
+
+@dataclass
+class Answer:
+    """What the agent said in its last reply, even if that reply also called a tool."""
+
+    text: str = ""
+    _reply_id: str = ""
+    _is_cut_off: bool = False
+
+    def add(self, part: stream.ReplyPart) -> None:
+        if part.reply_id == self._reply_id:
+            self.text = "\n\n".join(filter(None, [self.text, part.text]))
+        else:
+            self.text = self.text + part.text if self._is_cut_off and part.text else part.text
+            self._reply_id, self._is_cut_off = part.reply_id, False
+
+    def cut_off(self) -> None:
+        self._is_cut_off = True
 
 
 @dataclass
@@ -21,7 +49,8 @@ class Evidence:
     """What a run's output has shown so far."""
 
     result: stream.Result | None = None
-    fault: str = ""
+    answer: Answer = field(default_factory=Answer)
+    fault: stream.ApiFault = field(default_factory=lambda: stream.ApiFault(""))
     resets_at: datetime | None = None
     model_answered: bool = False
     folder_moved: bool = False
@@ -30,8 +59,12 @@ class Evidence:
         match event:
             case stream.Result():
                 self.result = event
-            case stream.ApiFault(name):
-                self.fault = name
+            case stream.ReplyPart():
+                self.answer.add(event)
+            case stream.ReplyCutOff():
+                self.answer.cut_off()
+            case stream.ApiFault():
+                self.fault = event
             case stream.LimitReached(resets_at):
                 self.resets_at = resets_at
             case stream.FolderMoved():
@@ -43,10 +76,12 @@ class Evidence:
         """`complete` says that the last result answered every prompt; `stop` is Fleet's own."""
         result = self.result
         finished = result and complete and not result.failed and result.reason == "completed"
-        if result and finished and not (stop and stop.outcome == Outcome.BLOCKED):
-            outcome, text = Outcome.DONE, result.text
+        if finished and self.answer.text and not (stop and stop.outcome == Outcome.BLOCKED):
+            outcome, text = Outcome.DONE, self.answer.text
         elif stop:
             outcome, text = stop.outcome, stop.text
+        elif finished:
+            outcome, text = Outcome.FAILED, _("The agent stopped without giving a result.")
         elif self.folder_moved:
             outcome, text = Outcome.MOVED, ""
         elif _NO_SESSION in last_words:
@@ -64,16 +99,38 @@ class Evidence:
         if result.reason == "hook_stopped":
             cause = _("One of the agent's hooks stopped the run. {text}")
             return Outcome.FAILED, cause.format(text=result.text)
-        if self.fault == "authentication_failed" or status == 401:
-            return Outcome.NO_LOGIN, result.text
-        if self.fault in ("rate_limit", "billing_error") or status in (402, 429):
-            return Outcome.USAGE_LIMIT, result.text
-        if result.reason == "api_error" and self._is_passing(status):
-            return Outcome.OUTAGE, result.text
+        if result.reason == "api_error" and (outcome := self._of_service_or_account(result)):
+            return outcome, result.text
+        if self._is_rejected(status):
+            return Outcome.REJECTED, result.text
         cause = _("Claude Code stopped early ({reason}).").format(reason=result.reason)
         return Outcome.FAILED, result.text or cause
 
+    def _of_service_or_account(self, result: stream.Result) -> Outcome | None:
+        """The outcome of a fault that any other job would meet too."""
+        name, status = self.fault.name, result.http_status
+        words = "" if _NAMES_A_FIELD.search(result.text) else result.text
+        if self.fault.detail == "request_forbidden":
+            return Outcome.ACCOUNT_FAULT
+        if name == "authentication_failed" or status == 401:
+            return Outcome.NO_LOGIN
+        if name in ("rate_limit", "billing_error") or status in (402, 429):
+            return Outcome.USAGE_LIMIT
+        if self._is_passing(status):
+            return Outcome.OUTAGE
+        if status and _USAGE_LIMIT.search(words):
+            return Outcome.USAGE_LIMIT
+        if name not in _OF_A_REQUEST or (status and _ACCOUNT.search(words)):
+            return Outcome.ACCOUNT_FAULT
+        return None
+
     def _is_passing(self, status: int | None) -> bool:
-        if status is None:
-            return self.fault in ("server_error", "unknown")  # No connection, or it broke.
+        if status is None:  # No connection, or it broke.
+            return self.fault.name in ("server_error", "overloaded", "unknown")
         return status == 408 or status >= 500
+
+    def _is_rejected(self, status: int | None) -> bool:
+        """Whether something in the session is refused, and so would be refused on each retry."""
+        if self.fault.detail == "media_removed":  # Claude Code has mended the session.
+            return False
+        return self.fault.name == "invalid_request" or status in (400, 413)

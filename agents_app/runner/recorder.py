@@ -5,6 +5,7 @@ import asyncio
 from asgiref.sync import sync_to_async
 from django.utils.translation import gettext as _
 
+from agents_app.desk.notices import post_notice
 from agents_app.jobs.calls import argument_lines, describe_call
 from agents_app.jobs.drafts import extend_draft
 from agents_app.jobs.events import record_all
@@ -25,6 +26,7 @@ class Recorder:
         self._draft = ""
         """What has been written since the batch's last text, or since the last batch."""
         self._drafted = 0
+        self._notice = ""
         self._filled = asyncio.Event()
         self._writing = asyncio.Lock()
 
@@ -33,6 +35,9 @@ class Recorder:
             piece = happened.text[: MAX_TEXT - self._drafted]
             self._draft += piece
             self._drafted += len(piece)
+        elif isinstance(happened, stream.MissingServers):
+            self._notice = _describe_missing(happened)
+            self.add_remark(self._notice)
         elif event := self._event_for(happened):
             self._batch.append(event)
             if event.kind == Event.Kind.TEXT:
@@ -57,9 +62,12 @@ class Recorder:
         async with self._writing:
             batch, self._batch = self._batch, []
             draft, self._draft = self._draft, ""
+            notice, self._notice = self._notice, ""
             self._filled.clear()
             if batch:
                 await sync_to_async(record_all)(self._job, batch)
+            if notice:
+                await sync_to_async(_post_once)(self._job, notice)
             if draft:
                 extend_draft(self._job.pk, draft)
 
@@ -75,9 +83,25 @@ class Recorder:
             case stream.ToolOutput(call_id, text, failed):
                 about = {"call": call_id, "failed": failed}
                 return Event(kind=Event.Kind.OUTPUT, text=clip(text, MAX_DETAIL), data=about)
-            case stream.Started(servers) if servers:
-                text = _("These MCP servers did not start: {servers}.").format(
-                    servers=", ".join(servers)
-                )
-                return Event(kind=Event.Kind.REMARK, text=text)
         return None
+
+
+def _describe_missing(servers: stream.MissingServers) -> str:
+    sentences = []
+    if servers.failed:
+        words = _("These MCP servers did not start: {servers}.")
+        sentences.append(words.format(servers=", ".join(servers.failed)))
+    if servers.signed_out:
+        words = _(
+            "These MCP servers need your sign-in: {servers}. "
+            "Run `claude` in the agent's folder, and enter `/mcp`."
+        )
+        sentences.append(words.format(servers=", ".join(servers.signed_out)))
+    return " ".join(sentences)
+
+
+def _post_once(job: Job, text: str) -> None:
+    """Each run would say it again, so one notice stands for all until it is dismissed."""
+    if not job.agent.notices.filter(dismissed=False, text=text).exists():
+        heading = _("{agent} works without some tools").format(agent=job.agent)
+        post_notice(job.agent, job, text, heading=heading)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Any
 
 import claude_agent_sdk as sdk
 from claude_agent_sdk.types import SyncHookJSONOutput
+from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents_app.runtime.installation import claude_binary
@@ -18,10 +20,12 @@ from agents_app.runtime.launch import SERVER, Host, Launch, ToolSpec
 from agents_app.runtime.process import Process
 from agents_app.runtime.stream import (
     FolderMoved,
+    MissingServers,
     PromptTaken,
     Result,
     SettingsFault,
     ToolCall,
+    is_sign_of_life,
     parse_frame,
     parse_objection,
     storable_arguments,
@@ -36,8 +40,9 @@ logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)
 logger = logging.getLogger(__name__)
 
 INTERRUPT_SECONDS = 3
+SERVER_START_SECONDS = 30
+"""As long as Claude Code itself waits for an MCP server."""
 
-_DEFAULTS = {"CLAUDE_CODE_MAX_RETRIES": "2"}  # Longer outages are waited out without a slot.
 _FIXED = {
     "CLAUDE_CODE_ENTRYPOINT": "sdk-py",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # A result has to mean that the work is over.
@@ -79,7 +84,7 @@ class Session:
             with suppress(EOFError):
                 await self._client.connect()
                 self._host.accept_settings(await self._settings_faults())
-                await self.send(opening.prompt)
+                await self.send([*opening.prompt, *await self._report_missing_servers()])
                 self.accepts_prompts = not self._halt_reason
                 await self._read_to_the_end()
         finally:
@@ -142,6 +147,36 @@ class Session:
             faults.append(SettingsFault("", "sandbox", _("The brakes were not loaded")))
         return faults
 
+    async def _report_missing_servers(self) -> list[str]:
+        """Tell the host of them, and return the note that tells the agent."""
+        states = await self._server_states()
+        missing = MissingServers(
+            failed=[name for name in states if states[name] in ("failed", "pending")],
+            signed_out=[name for name in states if states[name] == "needs-auth"],
+        )
+        lines = [f"The MCP server {name} did not start." for name in missing.failed]
+        lines += [
+            f"The MCP server {name} needs the owner's sign-in." for name in missing.signed_out
+        ]
+        if not lines:
+            return []
+        self._host.observe(missing)
+        lines.append(
+            "You lack these tools in this run, and the owner has been told. If your task needs "
+            "them, say in your result what is missing, and do not guess."
+        )
+        return ["\n".join(["<fleet-note>", *lines, "</fleet-note>"])]
+
+    async def _server_states(self) -> dict[str, str]:
+        """Wait until each of the agent's own servers has connected or failed."""
+        deadline = time.monotonic() + SERVER_START_SECONDS
+        while True:
+            servers = (await self._ask({"subtype": "mcp_status"}))["mcpServers"]
+            states = {one["name"]: one["status"] for one in servers if one["name"] != SERVER}
+            if "pending" not in states.values() or time.monotonic() > deadline:
+                return states
+            await asyncio.sleep(0.05)
+
     async def _read_to_the_end(self) -> None:
         async def read() -> None:
             async for _message in self._client.receive_messages():
@@ -155,7 +190,7 @@ class Session:
             await reader
 
     def _observe(self, frame: dict[str, Any]) -> None:
-        self.frames += 1
+        self.frames += is_sign_of_life(frame)
         self._objections |= parse_objection(frame)
         for event in parse_frame(frame):
             self._host.observe(event)
@@ -187,7 +222,7 @@ class Session:
         return sdk.ClaudeAgentOptions(
             cli_path=claude_binary(),
             cwd=launch.folder,
-            env={**_DEFAULTS, **launch.environment, **_FIXED},
+            env={**_defaults(), **launch.environment, **_FIXED},
             system_prompt={"type": "preset", "preset": "claude_code", "append": launch.briefing},
             permission_mode="default",
             settings=json.dumps(launch.settings),
@@ -254,10 +289,18 @@ class Session:
             return sdk.PermissionResultDeny(message=str(refusal))
 
 
-def _as_policy(settings: Mapping[str, Any]) -> dict[str, str | None]:
+def _as_policy(brakes: Mapping[str, Any]) -> dict[str, str | None]:
     """Only a policy can set aside the rules in a folder whose CLAUDE.md is still to be loaded."""
-    policy = {"allowManagedPermissionRulesOnly": True, "permissions": settings["permissions"]}
+    policy = {"allowManagedPermissionRulesOnly": True, "permissions": brakes["permissions"]}
     return {"managed-settings": json.dumps(policy)}
+
+
+def _defaults() -> dict[str, str]:
+    return {
+        "CLAUDE_CODE_MAX_RETRIES": "2",  # Longer outages are waited out without a slot.
+        # A call that is never answered gets an error, before its silence would cost the job.
+        "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": str(round(settings.FLEET_SILENCE_SECONDS * 1000 / 2)),
+    }
 
 
 def _inode_of(folder: Path) -> int | None:

@@ -8,10 +8,15 @@ from typing import Any, Literal
 from agents_app.runtime.totals import Totals, parse_totals
 from agents_app.text import storable
 
+_CUT_OFF = ("max_tokens", "model_context_window_exceeded")
+
 
 @dataclass(frozen=True)
-class Started:
-    failed_servers: list[str]
+class MissingServers:
+    """The MCP servers that the process has to do without."""
+
+    failed: list[str]
+    signed_out: list[str]
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,19 @@ class Draft:
 @dataclass(frozen=True)
 class Text:
     text: str
+
+
+@dataclass(frozen=True)
+class ReplyPart:
+    """A block of one of the agent's own replies: a text, or a tool call, which has none."""
+
+    reply_id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class ReplyCutOff:
+    """The reply reached its limit of tokens. Claude Code has the model go on in the next one."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,8 @@ class ApiFault:
     """Claude Code's own name for why a request failed, such as "authentication_failed"."""
 
     name: str
+    detail: str = ""
+    """A narrower name, such as "token_revoked"."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +106,11 @@ class Result:
 
 
 StreamEvent = (
-    Started
+    MissingServers
     | Draft
     | Text
+    | ReplyPart
+    | ReplyCutOff
     | ToolCall
     | CallsMade
     | ToolOutput
@@ -103,19 +125,21 @@ StreamEvent = (
 def parse_frame(frame: dict[str, Any]) -> Iterator[StreamEvent]:
     from_subagent = bool(frame.get("parent_tool_use_id"))
     match frame:
-        case {"type": "system", "subtype": "init"}:
-            servers = frame.get("mcp_servers", [])
-            yield Started([server["name"] for server in servers if server["status"] == "failed"])
         case {"type": "stream_event", "event": {"delta": {"text": text}}} if not from_subagent:
             yield Draft(storable(text))
         case {"type": "stream_event", "event": {"delta": {"stop_reason": "tool_use"}}}:
             yield CallsMade()
+        case {"type": "stream_event", "event": {"delta": {"stop_reason": reason}}}:
+            if reason in _CUT_OFF and not from_subagent:
+                yield ReplyCutOff()
         case {"type": "assistant", "error": str(name)}:
-            yield ApiFault(name)
+            yield ApiFault(name, frame.get("api_error") or "")
         case {"type": "assistant" | "user", "message": {"content": list(blocks)}}:
             speaks = frame["type"] == "assistant" and not from_subagent
             notes = {note.get("id"): note for note in frame.get("tool_result_meta") or []}
             yield from _parse_blocks(blocks, notes, speaks=speaks)
+            if speaks:
+                yield from _parse_reply(frame["message"])
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", **limit}}:
             resets_at: Any = limit.get("resetsAt")
             yield LimitReached(datetime.fromtimestamp(resets_at, UTC) if resets_at else None)
@@ -131,6 +155,14 @@ def parse_objection(frame: dict[str, Any]) -> dict[str, str]:
         case {"decision_reason_type": "safetyCheck", "decision_reason": str(why), **request}:
             return {str(request.get("tool_use_id")): storable(why)}
     return {}
+
+
+def is_sign_of_life(frame: dict[str, Any]) -> bool:
+    """Claude Code reports each half minute that it still waits for a call, even a dead one.
+
+    That counts for a shell command alone, which has a time limit of its own.
+    """
+    return not frame.get("heartbeat") or frame.get("tool_name") == "Bash"
 
 
 def storable_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -158,6 +190,15 @@ def _parse_blocks(
                 text = _flatten(block.get("content") or "")
                 call_id, failed = block["tool_use_id"], bool(block.get("is_error"))
                 yield ToolOutput(call_id, storable(text), failed, _parse_hit(notes.get(call_id)))
+
+
+def _parse_reply(message: dict[str, Any]) -> Iterator[StreamEvent]:
+    for block in message["content"]:
+        text = block.get("text", "")
+        if text.strip() or block["type"] == "tool_use":
+            yield ReplyPart(message["id"], storable(text))
+    if message.get("stop_reason") in _CUT_OFF:  # Only a reply that was not streamed says it here.
+        yield ReplyCutOff()
 
 
 def _parse_hit(note: object) -> Literal["rule", "outside"] | None:

@@ -8,6 +8,9 @@ import pytest
 from agents_app.runtime.scripted import Fault
 from tests.e2e.installation import wait_for
 
+SPENT = "You have reached your specified API usage limits. You will regain access on 2027-01-01."
+DISABLED = "This organization has been disabled."
+
 
 def sign_in_with_subscription(fleet):
     """What `claude` leaves on a Linux machine, with a made-up token."""
@@ -67,6 +70,13 @@ def test_a_subscription_works_and_its_limit_holds_until_the_stated_time(fleet):
         (Fault(401, "authentication_error", "Expired"), "Claude Code is not signed in"),
         (Fault(429, "rate_limit_error", "Slow down"), "The usage limit is reached"),
         (Fault(400, "invalid_request_error", "Your credit balance is too low"), "usage limit is"),
+        (Fault(400, "invalid_request_error", SPENT), "The usage limit is reached"),
+        (Fault(400, "invalid_request_error", DISABLED), "refuses your requests."),
+        pytest.param(
+            Fault(403, "permission_error", "No permission"),
+            "refuses your requests.",
+            marks=pytest.mark.thorough,
+        ),
     ],
 )
 def test_a_hold_gives_one_notice_and_ends_by_itself(running, fault, notice):
@@ -74,6 +84,7 @@ def test_a_hold_gives_one_notice_and_ends_by_itself(running, fault, notice):
     asked = len(running.model.requests)
     jobs = [running.order(f"{name}, hello {fault.status}") for name in ("Anna", "Charly", "Anna")]
     wait_for(lambda: len(running.model.requests) >= asked + 4)
+    wait_for(lambda: "Held until" in running.page(jobs[0]))
 
     assert running.web.get("/").text.count(notice) == 1
     assert {running.state(job) for job in jobs} <= {"queued", "running"}

@@ -96,7 +96,8 @@ def _events(blocks: list[Say | Call], model: str) -> Iterator[dict[str, Any]]:
             yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     calls = any(isinstance(block, Call) for block in blocks)
-    stop = {"stop_reason": "tool_use" if calls else "end_turn"}
+    reasons = [block.stop_reason for block in blocks if isinstance(block, Say)]
+    stop = {"stop_reason": "tool_use" if calls else ["end_turn", *reasons][-1]}
     yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 100}}
     yield {"type": "message_stop"}
 

@@ -14,6 +14,8 @@ class Say:
     """Text. Given an iterable, each piece is streamed as soon as it is produced."""
 
     text: str | Iterable[str]
+    stop_reason: str = "end_turn"
+    """Counts if this ends a reply without calls. "max_tokens" says that it was cut off."""
 
 
 class Call:
