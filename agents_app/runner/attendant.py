@@ -14,16 +14,19 @@ from django.utils.translation import gettext as _
 
 from agents_app import doorbell
 from agents_app.brakes.guard import (
+    EDITS,
     OUTSIDE,
     Detour,
     Hit,
     allows_domain,
     domain_of,
+    path_of,
     vet_call,
     vet_prompt,
 )
 from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.offers import offer_for
+from agents_app.jobs.changes import record_before_writing
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.endings import Ending
 from agents_app.jobs.holds import lift_holds_disproved_by
@@ -137,18 +140,26 @@ class Attendant:
         if call.tool == "AskUserQuestion":
             return await self._ask_user_question(call.arguments)
         domain = domain_of(call)
-        use = sync_to_async(use_permission)
-        if await use(self._job, call.tool, call.arguments):
+        use = sync_to_async(self._use_permission)
+        if await use(call):
             return call.arguments
         # The list is read afresh, because the owner may have said "always" during this run.
         if domain and allows_domain(read_limits(self._limits.site, self._run.agent.folder), domain):
             return call.arguments
         decision = await sync_to_async(ask_permission)(self._job, call.tool, call.arguments, domain)
         answers = await self._waiting.wait_for([decision])
-        if await use(self._job, call.tool, call.arguments):
+        if await use(call):
             return call.arguments
         [answer] = await hand_over(answers)
         raise Refusal(f"The owner did not allow this call: {answer}")
+
+    def _use_permission(self, call: ToolCall) -> bool:
+        """Whether the owner has allowed the call. A file that it writes is then kept first."""
+        if not use_permission(self._job, call.tool, call.arguments):
+            return False
+        if call.tool in EDITS and (file := path_of(self._limits, call)):
+            record_before_writing(self._run, file)
+        return True
 
     async def _ask_user_question(self, arguments: dict[str, Any]) -> dict[str, Any]:
         questions = arguments["questions"]

@@ -25,7 +25,7 @@ async def wait_for_too_much(limits: Limits) -> str:
     Free space is cheap to ask for, but anybody uses it up. So it only says when to add up the
     files that were touched since the start.
     """
-    folders = [limits.folder, *limits.writable, limits.site.temp_for(limits.folder)]
+    folders = [limits.folder, *limits.writable, limits.temp]
     began, free = time.time(), _free_bytes(folders)
     shares = [SHARE_OF_FREE * one for one in free.values()]
     limit = min([settings.FLEET_MAX_RUN_MB * 10**6, *shares])

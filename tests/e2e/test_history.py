@@ -43,6 +43,18 @@ def test_the_owner_undoes_a_job_and_restores_one_of_its_files(running, page):
     assert (folder / "notes.md").read_text() == "Rubbish\n"
 
 
+def test_a_write_elsewhere_that_the_owner_allows_can_be_undone(running):
+    running.hire("Guest")
+    (new := running.user_home / "Documents/new.md").parent.mkdir()
+    job = running.order("Guest, write", makes(Call("Write", file_path=str(new), content="New")))
+    running.answer(job, "yes")
+    running.reach(job, "done")
+    assert new.read_text() == "New"
+
+    assert running.json("undo", job)["restored"] == [str(new)]
+    assert not new.exists()
+
+
 def test_a_run_that_fills_the_disk_is_stopped_and_one_within_the_limit_is_not(running):
     folder = running.hire("Filler")
     fill = "mkdir node_modules; head -c 80000000 /dev/urandom > node_modules/x; sleep 100"
