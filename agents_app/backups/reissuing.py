@@ -13,6 +13,7 @@ from agents_app.backups.masking import is_masked_copy
 from agents_app.backups.registry import Restoration, parts
 from agents_app.backups.swapping import Swap
 from agents_app.backups.variables import PLACES, read_variables
+from agents_app.workspace.versions import READINGS, VERSIONS
 
 MAX_NAMES = 10
 
@@ -25,6 +26,7 @@ def reissue_credentials(restoration: Restoration, former_workspace: Path, swap: 
         for home in reversed(restoration.replaced_homes):
             _take_over_state(withheld, home, swap)
         _take_over_files(withheld, former_workspace)
+        _drop_masked_copies(withheld)
         restoration.notes.extend(_advice(withheld))
 
 
@@ -53,6 +55,13 @@ def _take_over_files(withheld: Withheld, former_workspace: Path) -> None:
         if is_pair and is_masked_copy(place.read_bytes(), former.read_bytes()):
             shutil.copyfile(former, place)
             withheld.masked.remove(name)
+
+
+def _drop_masked_copies(withheld: Withheld) -> None:
+    """They go by the checksum of the true content, so an undo would pass asterisks off as that."""
+    for copy in [*READINGS, *VERSIONS]:
+        if f"{STATE}/{copy.relative_to(settings.FLEET_STATE)}" in withheld.masked:
+            copy.unlink()
 
 
 def _advice(withheld: Withheld) -> Iterator[str]:

@@ -20,6 +20,7 @@ from agents_app.backups.upkeep import keep_up
 from agents_app.brakes.site import project_name, this_site
 from agents_app.models import Agent, Conversation, Decision, Job
 from agents_app.workspace.history import commit_path
+from agents_app.workspace.versions import READINGS
 from gate_app.approvals.ledger import append
 from gate_app.approvals.permits import permit_folder
 from gate_app.approvals.verification import first_fault
@@ -42,8 +43,9 @@ def servers(token):
 
 
 @pytest.fixture
-def home(hire, settings, django_capture_on_commit_callbacks):
+def home(hire, settings, monkeypatch, django_capture_on_commit_callbacks):
     """It has a credential, with LEAK in it, in each place where one can lie."""
+    monkeypatch.delenv("FLEET_DATABASE_URL", raising=False)  # A restore would save it in .env.
     state, otto = settings.FLEET_STATE, hire("Otto", tools=["preview_quote"])
     with django_capture_on_commit_callbacks(execute=True):
         work(approve(preview(otto)))
@@ -96,6 +98,7 @@ def test_a_backup_in_state_is_whole(home, tmp_path):
 
 
 def test_without_a_passphrase_no_credential_leaves_and_the_restore_lists_them(home, tmp_path):
+    copies = [READINGS.store(text.encode()) for text in (KEY, "The offer")]
     said = command("backup", backup := tmp_path / "user/b.tar.gz")
 
     assert leaks(backup, home.secrets, tmp_path) == []
@@ -112,6 +115,7 @@ def test_without_a_passphrase_no_credential_leaves_and_the_restore_lists_them(ho
         assert dotenv_values(new / "state/.env") == {"FLEET_PORT": "9000"}
         crm = json.loads((new / "agents/otto/.mcp.json").read_text())["mcpServers"]["crm"]
         assert (crm["args"], crm["env"]) == (["--api-key", "******"], {"CRM_TOKEN": "******"})
+        assert [READINGS.path(checksum).exists() for checksum in copies] == [False, True]
         git(new / "agents", "fsck", "--strict")
         assert "notes.md" not in git(new / "agents", "status", "--short")
         assert "-The offer, with 12 days" in git(new / "agents", "show", home.commit)
@@ -261,3 +265,17 @@ def test_a_short_password_is_left_alone_where_it_is_a_word():
     assert (
         mask.apply(b"DB_PASSWORD=summer, the summer sale") == b"DB_PASSWORD=******, the summer sale"
     )
+
+
+def test_a_rewritten_history_keeps_its_branches_tags_and_a_detached_head(home, workspace, tmp_path):
+    git(workspace, "tag", "--annotate", "--message", "Spring", "spring")
+    git(workspace, "branch", "side", "HEAD~")
+    git(workspace, "checkout", "--detach")
+    git(workspace, "commit", "--allow-empty", "--message", "On no branch")
+
+    command("backup", backup := tmp_path / "user/b.tar.gz")
+
+    assert leaks(backup, home.secrets, tmp_path) == []
+    git(copy := tmp_path / "opened/workspace", "fsck", "--strict")
+    for name in ["HEAD", "main", "side", "spring"]:
+        assert git(copy, "log", "--format=%at", name) == git(workspace, "log", "--format=%at", name)
