@@ -11,6 +11,7 @@ from django.utils import timezone
 from agents_app.backups.making import Credentials, Made, make_backup, passphrase_for
 from agents_app.backups.store import Occasion, backup_folder, free_path, list_backups
 from agents_app.brakes.site import this_site
+from agents_app.brakes.toolchains import configuration, programs
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.setup import set_up_home
 from agents_app.management.base import FleetCommand, table
@@ -68,13 +69,6 @@ class Command(FleetCommand):
         ]:
             lines += [f"  {what}: {', '.join(sorted(names))}"] if names else []
         lines += [f"  ! Not in it, because it cannot be read: {name}" for name in made.left_out]
-        site = this_site()
-        is_open = not any(map(made.path.is_relative_to, [site.home, site.user_home]))
-        if is_open and made.credentials != Credentials.ENCRYPTED:
-            lines.append(
-                "  ! An agent's shell can read files outside your home folder. Move it there, "
-                "or off this machine."
-            )
         data = {
             "file": str(made.path),
             "size": size,
@@ -114,7 +108,7 @@ def _check_target(path: Path) -> None:
     site, crew = this_site(), refresh_crew()
     granted = [Path(place) for agent in crew for place in agent.reach.get("paths", [])]
     own = [site.workspace, site.home / "peers", site.agents_temp, *(one.path for one in crew)]
-    for place in [*own, *granted]:
+    for place in [*own, *granted, *programs(site), *configuration()]:
         if path.is_relative_to(place.resolve()):
             raise Refusal(f"Agents can read {place}, and a backup holds everything. Name another.")
     for place in [site.state, site.erp]:

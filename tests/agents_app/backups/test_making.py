@@ -69,13 +69,14 @@ def test_a_linked_agent_comes_along_and_a_name_too_long_to_restore_is_reported(w
         ("Fleet/agents/anna/b.tar.gz", "Agents can read"),
         ("Fleet/agents", "Agents can read"),
         ("shared/b.tar.gz", "Agents can read"),
+        ("user/.local/bin/b.tar.gz", "Agents can read"),
         ("Fleet/state/b.tar.gz", "itself part of a backup"),
         ("user/taken", "exists already"),
         ("user/nowhere/b.tar.gz", "There is no folder"),
     ],
 )
 def test_a_bad_place_is_refused(hire, tmp_path, place, cause):
-    put(tmp_path, "shared/a.md", "user/taken")
+    put(tmp_path, "shared/a.md", "user/taken", "user/.local/bin/tool")
     hire("Anna", read=[str(tmp_path / "shared")])
 
     with pytest.raises(CommandError, match=cause):
@@ -84,9 +85,8 @@ def test_a_bad_place_is_refused(hire, tmp_path, place, cause):
     assert not list(tmp_path.rglob("*.tar.gz"))
 
 
-def test_a_place_that_the_sandbox_does_not_close_is_pointed_out(anna, tmp_path):
-    assert "shell can read" not in command("backup", tmp_path / "user")
-    assert "shell can read" in command("backup", tmp_path / "open.tar.gz")
+def test_in_a_folder_it_gets_a_name(anna, tmp_path):
+    command("backup", tmp_path / "user")
     assert len(list(tmp_path.glob("user/fleet-*-manual.tar.gz"))) == 1
 
 
