@@ -44,6 +44,8 @@ class Ending:
     until: datetime | None = None
     session_cost: Decimal | None = None
     tokens: int = 0
+    is_unexplained: bool = False
+    """The API rejected a request without naming anything in it as the cause."""
     offer: Offer | None = None
     """What the owner may allow, if a brake has stopped the run."""
 
@@ -56,7 +58,7 @@ def finish_run(run: Run, ending: Ending) -> None:
     changes = [] if run.job.room else record_after(run)
     with transaction.atomic():
         job = lock_job(run.job_id)
-        if ending.outcome == Outcome.REJECTED and is_rejected_like_the_last(run, ending.text):
+        if ending.is_unexplained and is_rejected_like_the_last(run, ending.text):
             ending = replace(ending, outcome=Outcome.ACCOUNT_FAULT)
         _close(run, job, ending)
         Change.objects.bulk_create(changes, batch_size=500)

@@ -91,7 +91,14 @@ class Evidence:
         else:
             outcome, text = Outcome.CRASHED, last_words
         cost = result.totals.cost if result else None
-        return Ending(outcome, clip(text, MAX_TEXT), self.resets_at, cost)
+        is_explained = self.fault.name != "unknown" or _NAMES_A_FIELD.search(text)
+        return Ending(
+            outcome,
+            clip(text, MAX_TEXT),
+            self.resets_at,
+            cost,
+            is_unexplained=outcome == Outcome.REJECTED and not is_explained,
+        )
 
     def _failure(self, result: stream.Result) -> tuple[Outcome, str]:
         """An API error comes with the subtype "success", so the subtype is never asked."""

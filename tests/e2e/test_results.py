@@ -110,6 +110,13 @@ def test_an_account_fault_in_unknown_words_costs_one_job_and_holds_the_rest(runn
     assert [running.outcome(job)["state"] for job in others] == ["done", "done"]
 
 
+def test_two_sessions_with_the_same_flaw_hold_nothing(running):
+    too_long = replying(rejection("prompt is too long: 250000 tokens > 200000 maximum"))
+    jobs = [running.order(f"Charly, read book {number}", too_long) for number in range(2)]
+
+    assert [running.outcome(job)["state"] for job in jobs] == ["failed", "failed"]
+
+
 def test_one_agents_rejected_jobs_do_not_hold_the_others_for_good(running):
     refused = replying(rejection("This model is closed."))
     jobs = [running.order(f"Lukas, research lead {number}", refused) for number in range(2)]
