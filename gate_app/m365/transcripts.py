@@ -27,7 +27,19 @@ MAX_PARTS = 1000
 LEEWAY = timedelta(hours=4)
 WITH_SPEAKERS = "text/vtt"
 WITHOUT_SPEAKERS = "application/vnd.microsoft.graph.transcript+text"
-NO_SPEAKERS = "The organisation has turned off speakers' names, so who said what is missing."
+SWITCHES = "in the Teams admin center, under Meetings, Meeting settings, Transcript API access"
+NO_SPEAKERS = (
+    "Teams withholds the speakers' names, so who said what is missing. A Teams administrator "
+    f'can turn on "Include speaker attribution" {SWITCHES}, Configure.'
+)
+SWITCHED_OFF = (
+    "Teams gives transcripts to no app in this organisation, which is Microsoft's default. Tell "
+    f'the owner that a Teams administrator has to turn on "Microsoft Graph access" {SWITCHES}.'
+)
+WITHHELD = (
+    "Teams withholds this transcript. Another organisation may have hosted the meeting, or "
+    f'"Microsoft Graph access" may be off {SWITCHES}.'
+)
 
 
 class Part(Resource):
@@ -56,10 +68,9 @@ def transcript_save(caller: Caller, arguments: SaveTranscript) -> str:
     except ApiError as error:
         if error.status != 403:
             raise
+        cause = SWITCHED_OFF if error.code == "GraphAccessToTranscriptsDisabled" else WITHHELD
         raise Refusal(
-            "Teams withholds this transcript. The organisation may have turned off access to "
-            "transcripts, or another one hosted the meeting. The owner may be able to download "
-            f"it in Teams as a .vtt file. {error}"
+            f"{cause} The owner may be able to download it in Teams as a .vtt file. {error}"
         ) from None
     day, topic = timezone.localdate(event.starts_at), slugify(event.subject)[:60] or "meeting"
     place = PurePosixPath(case.path).with_name(f"transcript-{day}-{topic}.md")

@@ -141,6 +141,7 @@ def test_a_transcript_says_that_speakers_are_turned_off(use, graph, case, weekly
 
     text = next(case.glob("transcript-*")).read_text()
     assert "We need it by März." in text and "who said what is missing" in text
+    assert "Include speaker attribution" in text
 
 
 def test_a_missing_transcript_is_explained_and_leaves_no_file(use, graph, case, weekly):
@@ -156,6 +157,9 @@ def test_a_missing_transcript_is_explained_and_leaves_no_file(use, graph, case, 
     assert "not a Teams meeting" in refusal(event(None))
     assert "none was made" in refusal(event(graph.add_meeting({})))
     assert "does not know" in refusal(event({"joinUrl": "x' or JoinWebUrl ne 'x"}))
+    graph.fail("GET", "/transcripts", Answer(403, {"error": {"code": "Forbidden"}}))
+    assert "Another organisation may have hosted" in refusal(weekly)
     graph.allows_transcripts = False
-    assert "turned off access to transcripts" in refusal(weekly)
+    assert 'administrator has to turn on "Microsoft Graph access"' in refusal(weekly)
+    assert "Meetings, Meeting settings, Transcript API access" in refusal(weekly)
     assert [path.name for path in case.iterdir()] == ["case.md"]
