@@ -1,7 +1,7 @@
 """Business Central's API v2.0 for one German company, after Microsoft's documentation and source.
 
-It serves lists and creates sales quotes. It works amounts out in Business Central's way, with no
-code of Fleet's.
+It serves lists, creates sales quotes and changes their lines. It works amounts out in Business
+Central's way, with no code of Fleet's.
 """
 
 import json
@@ -29,14 +29,15 @@ HEADER = {
     "validUntilDate": date,
     "salesQuoteLines": list,
 }
+# In the order of the API page, in which they are taken, whatever their order in the request.
 LINE = {
     "lineType": 20,
     "lineObjectNumber": 20,
     "description": 100,
     "description2": 50,
     "unitOfMeasureCode": 10,
-    "quantity": Decimal,
     "unitPrice": Decimal,
+    "quantity": Decimal,
     "discountPercent": Decimal,
 }
 
@@ -56,9 +57,11 @@ class BusinessCentralServer(StandIn):
         self.entra = entra
         self.customers, self.items, self.quotes = {}, {}, []
         self.tax_rates = {}
+        self.price_list = {}
+        """By item, the `unitPrice` or `discountPercent` that setting a quantity looks up."""
         self.currencies = {"USD": Decimal("0.01"), "JPY": Decimal(1)}
         self.page_size = 20_000
-        self.planned = {"GET": [], "POST": []}
+        self.planned = {"GET": [], "POST": [], "PATCH": []}
         """Answers that take the place of the next real ones."""
         self.replace_prices = False
         """Silently take the item's price instead of the posted one."""
@@ -100,12 +103,15 @@ class BusinessCentralServer(StandIn):
         try:
             if request.method == "GET":
                 return self._list(request, self._rows(name))
-            if (request.method, name) != ("POST", "salesQuotes"):
-                raise Refused("The stand-in does not serve this.", 405)
             if request.headers.get_content_type() != "application/json":
                 raise Refused("The body must be JSON.", 415)
+            body = json.loads(request.body, parse_float=Decimal)
+            if request.method == "PATCH":
+                return self._change_line(request, name, body)
+            if (request.method, name) != ("POST", "salesQuotes"):
+                raise Refused("The stand-in does not serve this.", 405)
             with self._lock:
-                quote = self._quote(json.loads(request.body, parse_float=Decimal))
+                quote = self._quote(body)
                 self.quotes.append(quote)
         except Refused as refused:
             return refused.answer
@@ -154,19 +160,13 @@ class BusinessCentralServer(StandIn):
         if customer["blocked"] != "_x0020_":
             raise Refused(f"Customer {customer['number']} is blocked for this type of document.")
         currency = body.get("currencyCode", "").upper() or LOCAL_CURRENCY
-        step = (self.currencies | {LOCAL_CURRENCY: Decimal("0.01")}).get(currency)
-        if step is None:
+        if currency not in {*self.currencies, LOCAL_CURRENCY}:
             raise Refused('The "currencyCode" does not match to a Currency.')
         lines = [
-            {"sequence": 10_000 * position, **self._line(line, customer, step)}
+            {"sequence": 10_000 * position, **self._line(line, customer)}
             for position, line in enumerate(body.get("salesQuoteLines", []), start=1)
         ]
-        bases = {}
-        for line in lines:
-            rate = line["taxPercent"]
-            bases[rate] = bases.get(rate, 0) + line["amountExcludingTax"]
-        tax = sum(_round(base * rate / 100, step) for rate, base in bases.items())
-        return {
+        quote = {
             "id": str(uuid.uuid4()),
             "number": f"S-QUO{1001 + len(self.quotes)}",
             "status": "Draft",
@@ -177,11 +177,47 @@ class BusinessCentralServer(StandIn):
             "documentDate": body.get("documentDate", "0001-01-01"),
             "validUntilDate": body.get("validUntilDate", "0001-01-01"),
             "salesQuoteLines": lines,
-            "totalAmountExcludingTax": sum(bases.values()),
-            "totalAmountIncludingTax": sum(bases.values()) + tax,
         }
+        self._add_up(quote)
+        return quote
 
-    def _line(self, line, customer, step):
+    def _add_up(self, quote):
+        step = self.currencies.get(quote["currencyCode"], Decimal("0.01"))
+        bases = {}
+        for line in quote["salesQuoteLines"]:
+            amount = _round(line["quantity"] * line["unitPrice"], step)
+            net = amount - _round(amount * line["discountPercent"] / 100, step)
+            line["amountExcludingTax"] = net
+            bases[line["taxPercent"]] = bases.get(line["taxPercent"], 0) + net
+        tax = sum(_round(base * rate / 100, step) for rate, base in bases.items())
+        quote["totalAmountExcludingTax"] = sum(bases.values())
+        quote["totalAmountIncludingTax"] = sum(bases.values()) + tax
+
+    def _change_line(self, request, name, body):
+        if "If-Match" not in request.headers:
+            raise Refused("Could not validate the client concurrency token.")
+        _validate(body, LINE)
+        for quote in self.quotes:
+            for line in quote["salesQuoteLines"]:
+                if name == f"salesQuotes({quote['id']})/salesQuoteLines({line['id']})":
+                    self._take_numbers(line, body)
+                    self._add_up(quote)
+                    return Answer(200, line)
+        raise Refused("The Sales Line does not exist.", 404)
+
+    def _take_numbers(self, line, body):
+        """A field that already has the value is skipped, and so looks nothing up."""
+        if not 0 <= body.get("discountPercent", 0) <= 100:
+            raise Refused("Line Discount % must be between 0 and 100.")
+        given = [name for name in LINE if LINE[name] is Decimal and name in body]
+        for name in [name for name in given if body[name] != line[name]]:
+            line[name] = body[name]
+            if name == "quantity":
+                line |= self.price_list.get(line["lineObjectNumber"], {})
+        if self.replace_prices:
+            line["unitPrice"] = self.items[line["lineObjectNumber"]]["unitPrice"]
+
+    def _line(self, line, customer):
         _validate(line, LINE)
         item = self.items.get(line.get("lineObjectNumber", "").upper())
         if item is None or line.get("lineType") != "Item":
@@ -191,23 +227,20 @@ class BusinessCentralServer(StandIn):
         unit = line.get("unitOfMeasureCode", item["baseUnitOfMeasureCode"]).upper()
         if unit != item["baseUnitOfMeasureCode"]:
             raise Refused(f"{unit} cannot be found in the related table (Item Unit of Measure).")
-        price = item["unitPrice"] if self.replace_prices else line.get("unitPrice", 0)
-        quantity, discount = line.get("quantity", 0), line.get("discountPercent", 0)
-        if not 0 <= discount <= 100:
-            raise Refused("Line Discount % must be between 0 and 100.")
-        amount = _round(quantity * price, step)
         rate = self.tax_rates[item["generalProductPostingGroupCode"]]
-        return {
+        stored = {
+            "id": str(uuid.uuid4()),
             "lineType": "Item",
             "lineObjectNumber": item["number"],
             "description": line.get("description", item["displayName"]),
             "unitOfMeasureCode": unit,
-            "quantity": quantity,
-            "unitPrice": price,
-            "discountPercent": discount,
+            "quantity": 0,
+            "unitPrice": item["unitPrice"],
+            "discountPercent": 0,
             "taxPercent": rate if customer["country"] in ("", "DE") else 0,
-            "amountExcludingTax": amount - _round(amount * discount / 100, step),
         }
+        self._take_numbers(stored, line)
+        return stored
 
 
 def _round(amount, step):

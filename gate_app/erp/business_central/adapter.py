@@ -1,5 +1,6 @@
 """Turns a quote into Business Central's sales quote, and back."""
 
+import logging
 from collections.abc import Iterable
 from datetime import date
 from functools import cached_property
@@ -19,6 +20,8 @@ from gate_app.erp.business_central.records import QuoteNumber, SalesQuote, Sales
 from gate_app.erp.matching import best_matches
 from gate_app.erp.quote import Arithmetic, Customer, Line, Quote
 from gate_app.odata import literal
+
+logger = logging.getLogger(__name__)
 
 
 class BusinessCentral(Erp):
@@ -55,36 +58,57 @@ class BusinessCentral(Erp):
 
     def create(self, key: str, quote: Quote) -> str:
         try:
-            return self._door.create_quote(_sent_quote(key, quote))
+            number = self._door.create_quote(_sent_quote(key, quote))
         except Rejection as rejection:
             if self._is_absent(key):
                 raise
             raise UnclearAnswer(
                 format_lazy(_("{cause}, but a part of the quote may be there"), cause=rejection)
             ) from None
+        try:
+            self._restore_prices(number, quote)
+        except Refusal as refusal:
+            # The quote exists. The gate's read-back shows the owner each price that differs.
+            logger.warning("The approved prices could not be set in %s: %s", number, refusal)
+        return number
 
     def find(self, key: str) -> list[str]:
         query = QuoteNumber.selection() | _where("externalDocumentNumber", key)
         return [quote.number for quote in self._door.read("salesQuotes", QuoteNumber, query)]
 
     def read_back(self, number: str) -> StoredQuote:
+        quote = self._read_quote(number)
+        return StoredQuote(
+            customer=Customer(number=quote.customer_number, name=quote.customer_name),
+            currency=quote.currency_code or self._catalogue.company.currency_code,
+            date=_unless_blank(quote.document_date),
+            valid_until=_unless_blank(quote.valid_until_date),
+            lines=tuple(map(_stored_line, quote.lines)),
+            net=quote.total_amount_excluding_tax,
+            total=quote.total_amount_including_tax,
+        )
+
+    def _read_quote(self, number: str) -> SalesQuote:
         query = {"$expand": "salesQuoteLines"} | _where("number", number)
         quotes = self._door.read("salesQuotes", SalesQuote, query)
         if len(quotes) != 1:
             raise Refusal(
                 format_lazy(_("Business Central holds no quote {number}."), number=number)
             )
-        quote = quotes[0]
-        lines = sorted(quote.sales_quote_lines, key=lambda line: line.sequence)
-        return StoredQuote(
-            customer=Customer(number=quote.customer_number, name=quote.customer_name),
-            currency=quote.currency_code or self._catalogue.company.currency_code,
-            date=_unless_blank(quote.document_date),
-            valid_until=_unless_blank(quote.valid_until_date),
-            lines=tuple(map(_stored_line, lines)),
-            net=quote.total_amount_excluding_tax,
-            total=quote.total_amount_including_tax,
-        )
+        return quotes[0]
+
+    def _restore_prices(self, number: str, quote: Quote) -> None:
+        """Set the approved price and discount again on each line where a price list replaced them.
+
+        Business Central looks both up when it takes a line's quantity, and its API page has the
+        quantity after the price. Only a request without a quantity is sure to leave them alone.
+        """
+        lines = self._read_quote(number).lines
+        if [line.line_object_number for line in lines] != [line.item for line in quote.lines]:
+            raise Refusal("Its lines are not those that were sent.")
+        for stored, line in zip(lines, quote.lines, strict=True):
+            if (stored.unit_price, stored.discount_percent) != (line.unit_price, line.discount):
+                self._door.price_line(stored.id, line.unit_price, line.discount)
 
     def _is_absent(self, key: str) -> bool:
         """An extension that commits early can leave a header behind when a line fails."""
@@ -111,10 +135,7 @@ def _sent_quote(key: str, quote: Quote) -> dict[str, Any]:
 
 
 def _sent_line(line: Line) -> dict[str, Any]:
-    """The tax rate is read-only. The numbers have at most 14 digits, which a float keeps.
-
-    The price follows the unit and the quantity, since setting those may look the price up again.
-    """
+    """The tax rate is read-only. The numbers have at most 14 digits, which a float keeps."""
     return {
         "lineType": "Item",
         "lineObjectNumber": line.item,

@@ -1,4 +1,4 @@
-"""The one HTTP door to Business Central: it reads, and it creates a sales quote.
+"""The one HTTP door to Business Central: it reads, creates a sales quote, and prices its lines.
 
 The app's token could also change, delete and mail quotes, so that limit is held here.
 """
@@ -9,6 +9,7 @@ import weakref
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar
+from uuid import UUID
 
 import httpx
 from django.conf import settings
@@ -17,14 +18,15 @@ from django.utils.translation import gettext_lazy as _
 
 from agents_app.text import Refusal, headline
 from gate_app.erp.business_central.config import API_URL, Config
-from gate_app.erp.business_central.records import Company, Entity, QuoteNumber
+from gate_app.erp.business_central.records import Company, CreatedQuote, Entity
 from gate_app.wording import Words
 
 SCOPE = f"{API_URL}/.default"
 MAX_TRIES = 3
 MAX_PAGES = 100
 
-_COMPANY = r"companies\([0-9a-fA-F-]{36}\)"
+_ID = "[0-9a-fA-F-]{36}"
+_COMPANY = rf"companies\({_ID}\)"
 _ALLOWED = {"GET": rf"companies|{_COMPANY}/[A-Za-z]+", "POST": rf"{_COMPANY}/salesQuotes"}
 
 AnyEntity = TypeVar("AnyEntity", bound=Entity)
@@ -47,6 +49,7 @@ class Door:
         self._timeout: float = settings.FLEET_ERP_TIMEOUT_SECONDS
         self._http = httpx.Client(timeout=self._timeout, follow_redirects=False)
         weakref.finalize(self, self._http.close)
+        self._allowed = dict(_ALLOWED)
 
     def read(self, name: str, entity: type[AnyEntity], query: dict[str, str]) -> list[AnyEntity]:
         return self._read_pages(f"{self._company}/{name}", entity, query)
@@ -66,7 +69,15 @@ class Door:
             raise Rejection(self._complaint(response))
         if response.status_code != httpx.codes.CREATED:
             raise UnclearAnswer(self._complaint(response))
-        return QuoteNumber.model_validate_json(response.content).number
+        quote = CreatedQuote.model_validate_json(response.content)
+        self._new_lines = f"{self._company}/salesQuotes({quote.id})/salesQuoteLines"
+        self._allowed["PATCH"] = rf"{re.escape(self._new_lines)}\({_ID}\)"
+        return quote.number
+
+    def price_line(self, line: UUID, unit_price: Decimal, discount: Decimal) -> None:
+        """Set the price of a line in the quote that this door has just created."""
+        body = {"unitPrice": float(unit_price), "discountPercent": float(discount)}
+        self._insist("PATCH", self._root.join(f"{self._new_lines}({line})"), body)
 
     @cached_property
     def _company(self) -> str:
@@ -90,7 +101,7 @@ class Door:
         url = self._root.join(path).copy_merge_params(query)
         rows: list[AnyEntity] = []
         for _page in range(MAX_PAGES):
-            response = self._get(url)
+            response = self._insist("GET", url)
             try:
                 page = response.json(parse_float=Decimal)
                 rows += map(entity.model_validate, page["value"])
@@ -108,10 +119,11 @@ class Door:
             )
         )
 
-    def _get(self, url: httpx.URL) -> httpx.Response:
+    def _insist(self, method: str, url: httpx.URL, body: Any = None) -> httpx.Response:
+        """Send a request, and repeat it only after an answer which says that nothing was done."""
         for tries_left in reversed(range(MAX_TRIES)):
             try:
-                response = self._send("GET", url)
+                response = self._send(method, url, body)
             except httpx.HTTPError as error:
                 raise self._out_of_reach(error) from None
             if response.status_code == httpx.codes.OK:
@@ -135,8 +147,9 @@ class Door:
 
     def _send(self, method: str, url: httpx.URL, body: Any = None) -> httpx.Response:
         is_home = (url.scheme, url.netloc) == (self._root.scheme, self._root.netloc)
-        allowed = f"{re.escape(self._root.path)}(?:{_ALLOWED.get(method)})"
-        if not (is_home and method in _ALLOWED and re.fullmatch(allowed, url.path, re.IGNORECASE)):
+        allowed = f"{re.escape(self._root.path)}(?:{self._allowed.get(method)})"
+        is_listed = method in self._allowed and re.fullmatch(allowed, url.path, re.IGNORECASE)
+        if not (is_home and is_listed):
             raise Refusal(
                 format_lazy(
                     _("Fleet sends no {method} to {url}{path}."),
@@ -146,6 +159,9 @@ class Door:
                 )
             )
         headers = {"Authorization": f"Bearer {self._token()}", "Accept": "application/json"}
+        if method == "PATCH":
+            # The header is required. The quote is seconds old, so nobody else has edited it.
+            headers["If-Match"] = "*"
         return self._http.request(method, url, json=body, headers=headers)
 
     @cached_property

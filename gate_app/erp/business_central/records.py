@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -52,7 +53,12 @@ class QuoteNumber(Entity):
     number: str
 
 
+class CreatedQuote(QuoteNumber):
+    id: UUID
+
+
 class SalesQuoteLine(Entity):
+    id: UUID
     sequence: int
     line_object_number: str
     description: str
@@ -73,3 +79,7 @@ class SalesQuote(Entity):
     sales_quote_lines: list[SalesQuoteLine]
     total_amount_excluding_tax: Decimal
     total_amount_including_tax: Decimal
+
+    @property
+    def lines(self) -> list[SalesQuoteLine]:
+        return sorted(self.sales_quote_lines, key=lambda line: line.sequence)

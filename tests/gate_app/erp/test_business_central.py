@@ -56,6 +56,54 @@ def test_an_approved_quote_is_one_post_and_reads_back_equal(server, otto, curren
     assert server.quotes[0]["salesQuoteLines"][0]["unitPrice"] == Decimal("1250.12345")
 
 
+@pytest.fixture
+def listed(server):
+    server.price_list["DAY"] = {"unitPrice": Decimal(1100), "discountPercent": Decimal(5)}
+
+
+def prices(server):
+    lines = server.quotes[0]["salesQuoteLines"]
+    return [(line["unitPrice"], line["discountPercent"]) for line in lines]
+
+
+@pytest.mark.parametrize(("price", "discount"), [(900, 20), (1400, 0), (1100, 0), (0, 0)])
+def test_the_approved_price_stands_against_a_price_list(server, otto, listed, price, discount):
+    approval = work(approved(otto, {"unit_price": price, "discount": discount}))
+    assert (approval.state, approval.differences, alerts()) == (State.WRITTEN, [], [])
+    assert prices(server) == [(price, discount)]
+    assert [request.method for request in posts(server)] == ["POST", "PATCH"]
+
+
+def test_only_the_lines_that_a_price_list_changed_are_set_again(server, otto, listed):
+    server.add_item("KIT", "Kit", "Piece", "50", "SERVICES")
+    lines = [
+        {"item": item, "description": "Work", "quantity": 2, "unit_price": price}
+        for item, price in [("DAY", 900), ("KIT", 40), ("DAY", 800)]
+    ]
+    server.planned["PATCH"] = [error(429, "Busy", {"Retry-After": 0})]
+    assert work(approved(otto, lines=lines)).differences == []
+    assert prices(server) == [(900, 0), (40, 0), (800, 0)]
+    assert len({request.path for request in posts(server) if request.method == "PATCH"}) == 2
+
+
+@pytest.mark.parametrize("answer", [None, error(403, "No right to modify"), error(500, "x")])
+def test_a_price_that_cannot_be_set_again_is_an_alert(server, otto, listed, answer):
+    server.planned["PATCH"] = [answer]
+    approval = work(approved(otto, {"unit_price": 900}))
+    assert (approval.state, len(alerts()), len(posts(server))) == (State.WRITTEN, 1, 2)
+    assert "Line 1, unit price: approved 900.00, stored 1\u202f100.00" in approval.differences
+
+
+def test_the_door_changes_no_quote_but_its_own(server, otto):
+    work(approved(otto))
+    door = Door(read_config())
+    door.create_quote({"customerNumber": "C100"})
+    older = server.quotes[0]
+    path = f"salesQuotes({older['id']})/salesQuoteLines({older['salesQuoteLines'][0]['id']})"
+    with pytest.raises(Refusal, match="Fleet sends no PATCH"):
+        door._send("PATCH", httpx.URL(f"{server.url}{server.root}({COMPANY_ID})/{path}"))
+
+
 def test_a_replaced_price_is_an_alert_on_the_desk(server, otto, owner):
     server.replace_prices = True
     approval = work(approved(otto, {"unit_price": 900}))
