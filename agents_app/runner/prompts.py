@@ -35,7 +35,7 @@ def briefing(agent: Agent, limits: Limits) -> str:
         "Read .docx, .xlsx, .pptx, .pdf and .vtt files with the tool read_document, and turn "
         "Markdown into a Word file with make_docx.",
     ]
-    lines += [f"You may also read {path}." for path in limits.read_only]
+    lines += [f"You may also read {path}, but not write there." for path in limits.read_only]
     lines += [f"You may also read and write {path}." for path in limits.writable]
     lines += [
         f"Your temporary folder is {limits.scratch}, which your shell knows as $TMPDIR. All "
@@ -57,8 +57,8 @@ def briefing(agent: Agent, limits: Limits) -> str:
     if has_shell(limits):
         lines.append(
             "python3 in your shell has python-docx, openpyxl, python-pptx, pypdf and Pillow. "
-            "You cannot install more. The empty, unreadable files with names like .bashrc that "
-            "your shell shows are the sandbox's own, and vanish by themselves."
+            "You cannot install more. The empty, unreadable files that your shell shows, such as "
+            ".bashrc and CLAUDE.local.md, are the sandbox's own, and vanish by themselves."
         )
     return "\n".join(lines)
 
