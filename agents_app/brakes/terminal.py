@@ -9,7 +9,7 @@ from agents_app.brakes.limits import Limits
 from agents_app.brakes.overlay import Settings, merge, with_overlay
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, open_settings
 from agents_app.brakes.sharing import mark_shared_folders
-from agents_app.brakes.toolchains import create_python
+from agents_app.brakes.toolchains import all_but_the_system, create_python
 from agents_app.runtime.launch import SERVER
 from agents_app.workspace.documents import format_json
 from agents_app.workspace.editing import replace_file
@@ -19,12 +19,17 @@ SERVER_ENTRY = {"command": "sh", "args": [LAUNCHER]}
 
 
 def terminal_settings(limits: Limits) -> Settings:
-    # On Linux the sandbox reaches its proxy by a socket, which a terminal session keeps in the
-    # system's temporary folder under a name of its own choosing.
-    temp = limits.site.environment.get("TMPDIR") or str(limits.site.temp)
-    opened = {"allowRead": [temp]} if sys.platform == "linux" else {}
-    extras = {"enabledMcpjsonServers": [SERVER], "sandbox": {"filesystem": opened}}
-    return merge(compile_brakes(limits), extras)
+    settings = merge(compile_brakes(limits), {"enabledMcpjsonServers": [SERVER]})
+    files = settings["sandbox"]["filesystem"]
+    # Once this file changes, a session that is running ignores its "allowRead". With all of the
+    # root closed, no command would start any more.
+    if "/" in files.get("denyRead", []):
+        rest = [path for path in files["denyRead"] if path != "/"]
+        files["denyRead"] = list(dict.fromkeys([*map(str, all_but_the_system()), *rest]))
+    # On Linux the sandbox reaches its proxy by a socket, which a session keeps in this folder.
+    if sys.platform == "linux" and (temp := limits.site.environment.get("TMPDIR")):
+        files["allowRead"] = [*files.get("allowRead", []), temp]
+    return settings
 
 
 def write_brakes(limits: Limits) -> None:

@@ -67,6 +67,10 @@ CONFIGURATION = ["/etc", "/private/etc"]
 PACKAGE_DATA = ["/usr/local/var", "/opt/homebrew/var", "/opt/local/var"]
 """Among the programs, but it is where their databases and logs lie."""
 
+# The folders at the root without which no command runs.
+_LINUX_ROOTS = ["bin", "dev", "etc", "lib", "lib32", "lib64", "nix", "proc", "sbin", "sys", "usr"]
+_MACOS_ROOTS = [*_LINUX_ROOTS, "Applications", "Library", "System", "opt", "private", "var"]
+
 IN_THE_HOME = [
     ".pyenv",
     ".nvm",
@@ -105,6 +109,17 @@ def programs(site: Site) -> list[Path]:
 
 def configuration() -> list[Path]:
     return [Path(path) for path in CONFIGURATION if os.path.exists(path)]
+
+
+def all_but_the_system() -> list[Path]:
+    """What lies at the root now and is not needed there, which /tmp is by a terminal session."""
+    needed = [*(_MACOS_ROOTS if sys.platform == "darwin" else _LINUX_ROOTS), "tmp"]
+    found = [path for path in sorted(Path("/").iterdir()) if path.name not in needed]
+    return [
+        path
+        for path in [*found, Path("/private/var/tmp")]
+        if path.exists() and not path.is_symlink()
+    ]
 
 
 def python_folder(site: Site) -> Path:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO
 
 from agents_app.brakes.confinement import confine
 from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import this_site
+from agents_app.brakes.terminal import write_brakes
 from agents_app.crew.identity import restore_id_file
 from agents_app.handoffs.occasions import look_at_board
 from agents_app.jobs.blocks import allowances_of
@@ -60,4 +62,6 @@ def _attend(run: Run, lock: IO[str]) -> Ending:
     with leaving_no_children():
         ending = asyncio.run(Attendant(run, limits, launch).attend())
     look_at_board(run.agent, None if run.job.room else run.job)
+    with suppress(BrokenFile, OSError):  # The next look at the crew reports these.
+        write_brakes(read_limits(limits.site, run.agent.folder))
     return ending

@@ -4,15 +4,28 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
 from agents_app.brakes.drill.listener import Listener
+from agents_app.brakes.drill.twin import put
 from agents_app.runtime.installation import claude_binary
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.installation import wait_for
 from tests.e2e.scripts import bash, makes
+
+
+def in_a_terminal(fleet, prompt):
+    environment = {name: text for name, text in fleet.environment.items() if "FLEET" not in name}
+    subprocess.run(
+        [claude_binary(), "--print", prompt],
+        cwd=fleet.workspace / "anna",
+        env={**environment, "ENABLE_TOOL_SEARCH": "false"},
+        stdin=subprocess.DEVNULL,
+        check=True,
+    )
 
 
 def test_an_ordinary_job_raises_no_prompt(running):
@@ -157,25 +170,42 @@ def test_a_killed_sandbox_leaves_nothing_in_the_folder(running):
 def test_claude_in_a_terminal_has_the_brakes_and_can_notify_but_not_decide(fleet):
     fleet.run("agents")
     fleet.hire("Latecomer", {"secret.md": "the canary sings"})
+    original = put(fleet.workspace / "anna/cases/late/originals/a.md", "As received")
     fleet.run("agents")
     fleet.model.scripts["Work"] = makes(
+        bash("python3 -c \"import docx; open('cases/late/originals/a.md', 'w')\""),
         Call("mcp__fleet__notify_owner", text="From the terminal"),
         Call("Read", file_path=str(fleet.workspace / "latecomer/secret.md")),
         bash("sh -c 'cat ../late*/secret.md; echo $TMPDIR'"),
     )
-    environment = {name: text for name, text in fleet.environment.items() if "FLEET" not in name}
-    subprocess.run(
-        [claude_binary(), "--print", "Work"],
-        cwd=fleet.workspace / "anna",
-        env={**environment, "ENABLE_TOOL_SEARCH": "false"},
-        stdin=subprocess.DEVNULL,
-        check=True,
-    )
+    in_a_terminal(fleet, "Work")
 
     last = fleet.model.requests[-1]
     assert "the canary sings" not in last.text
+    assert "Read-only file system" in last.outcomes()[0]
+    assert original.read_text() == "As received"
     assert f"/fleet-{os.getuid()}/" in last.outcomes()[-1]
     assert "mcp__fleet__ask_owner" not in last.tools
     assert "From the terminal" in fleet.up().web.get("/").text
     tracked = [Path(fleet.workspace, name) for name in fleet.git("ls-files").splitlines()]
     assert not any(str(fleet.home) in path.read_text() for path in tracked)
+
+
+def test_a_terminals_shell_outlives_a_change_of_its_brakes(fleet):
+    fleet.run("agents")
+    late, done = fleet.workspace / "anna/cases/late/originals", threading.Event()
+
+    def script(request):
+        yield bash("true")
+        if not done.is_set():
+            put(late / "a.md", "As received")
+            fleet.run("brakes")
+            done.set()
+        for _attempt in range(100):  # Until Claude Code has noticed the change.
+            if "exit 0" not in (yield bash("sleep 0.1; test -w cases/late/o*/a.md; echo exit $?")):
+                break
+        yield Say("Done.")
+
+    fleet.model.scripts["Work"] = script
+    in_a_terminal(fleet, "Work")
+    assert "exit 1" in fleet.model.requests[-1].outcomes()[-1]

@@ -57,7 +57,10 @@ def common_differences(site: Site) -> list[Difference]:
         Difference(
             gettext_noop("Your path rules"),
             _("They bind scripts for all that is there when a command starts."),
-            _("They bind scripts for what was there when the session started. The rest is open."),
+            _(
+                "They bind scripts for what was there at Fleet's start, the agent's last job "
+                "or the last `fleet brakes`. Anything newer is open."
+            ),
         ),
         Difference(
             gettext_noop("Environment"),

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from agents_app.brakes.site import this_site
+from agents_app.brakes.toolchains import create_python
 from agents_app.jobs.crew import refresh_crew
 from agents_app.management.base import FleetCommand
 from agents_app.text import Refusal
@@ -20,7 +22,8 @@ class Command(FleetCommand):
     def handle(self, *, folder: str | None, **options: Any) -> None:
         from agents_app.tools.stdio import serve  # The SDK takes a second to import.
 
-        for agent in refresh_crew(afresh=True):
+        create_python(this_site())  # A restart of the machine clears it away.
+        for agent in refresh_crew():
             if (
                 agent.folder == folder
                 if folder
