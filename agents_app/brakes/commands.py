@@ -22,6 +22,7 @@ _SHELL = re.compile(r"(?<![\w.-])(?:ba|z|da)?sh\b")
 _ENDS = (";", "&&", "||", "|", "&", "(", ")", "do", "then")
 _CHANGE_ALL = ("rm", "rmdir", "mv", "mkdir", "touch", "tee", "chmod", "truncate")
 _CHANGE_LAST = ("cp", "ln", "install", "rsync")
+_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 _HELPER_KEYS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "otelHeadersHelper"]
 
 
@@ -96,7 +97,7 @@ def written_words(words: list[str]) -> Iterator[str]:
             word for before, word in pairwise([program, *rest]) if _OUTPUT.fullmatch(before)
         )
         arguments = list(takewhile(lambda word: not _OUTPUT.fullmatch(word), rest))
-        if program in _CHANGE_ALL or (program == "sed" and any("-i" in one for one in arguments)):
+        if program in _CHANGE_ALL or (program == "sed" and any(map(_IN_PLACE.match, arguments))):
             yield from arguments
         elif program in _CHANGE_LAST:
             # The 2 of a `2>` that follows is a word of its own.

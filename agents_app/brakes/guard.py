@@ -150,7 +150,9 @@ def _is_nothing_private(limits: Limits, path: Path) -> bool:
         return not (os.path.lexists(path) or is_within(path, _private(limits)))
     if is_within(path, [*limits.colleagues, limits.site.state]):
         return False
-    is_plain_file = path.parent == workspace and path.is_file() and not path.name.startswith(".")
+    is_plain_file = (
+        path.parent == workspace and os.path.isfile(path) and not path.name.startswith(".")
+    )
     return is_plain_file or not os.path.lexists(path)
 
 
@@ -199,7 +201,7 @@ def covers(limits: Limits, rule: Rule, call: ToolCall) -> bool:
     if rule.is_about_paths:
         return bool(covered_paths(limits, rule, call))
     if call.tool == "Bash":
-        return rule.covers_command(str(call.arguments.get("command")))
+        return rule.occurs_in(str(call.arguments.get("command")))
     if host := domain_of(call):
         return rule.covers_domain(host)
     if rule.content is not None and path_of(limits, call):

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from agents_app.brakes.compiler import closed_to_tools, read_only_places
@@ -15,9 +16,13 @@ from agents_app.runtime.stream import ToolCall
 from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.rules import Rule
 
+MAX_ENTRIES = 5000
+"""A larger folder is not offered, because Fleet cannot tell quickly that it holds no secret."""
+
 _SECRET_NAME = re.compile(
-    r"^\.|^id_|\.(env|pem|key|p12|pfx|kdbx|keychain(-db)?|tfstate)$"
-    r"|secret|credential|passw|token|shadow|^ss[hl]$|^keys$",
+    r"^\.(env|ssh|aws|gnupg|netrc|npmrc|pgpass|claude|mcp\.json)|^id_|^(ss[hl]|keys)$"
+    r"|\.(env|pem|key|p12|pfx|kdbx|keychain(-db)?|tfstate)$"
+    r"|(?<![a-z])(secrets?|credentials?|passw\w*|tokens?|shadow)(?![a-z])",
     re.IGNORECASE,
 )
 _LIFTABLE = ("Read", "Edit", "Bash", "WebFetch")
@@ -93,9 +98,9 @@ def _outside(limits: Limits, name: str, call: ToolCall, rules: list[Rule]) -> Of
         return None
     named = [path for rule in rules for path in covered_paths(limits, rule, call)]
     paths = list(dict.fromkeys(filter(None, [*named, path_of(limits, call)])))
-    if not paths or any(_is_off_limits(limits, path) or not path.exists() for path in paths):
+    if not paths or any(_is_off_limits(limits, path) or not os.path.exists(path) for path in paths):
         return None
-    folder, *others = {path if path.is_dir() else path.parent for path in paths}
+    folder, *others = {path if os.path.isdir(path) else path.parent for path in paths}
     is_refused = _is_off_limits(limits, folder) or grant_fault(
         limits.site, name, "read", str(folder)
     )
@@ -117,7 +122,12 @@ def _is_off_limits(limits: Limits, path: Path) -> bool:
     # The folders above these are the owner's choice, whatever they are called.
     roots = [*agents, site.workspace, site.user_home, site.user_home.parent, Path("/")]
     root = next(root for root in roots if is_within(path, [root]))
-    return any(map(_SECRET_NAME.search, path.parts[len(root.parts) :]))
+    names = path.parts[len(root.parts) :]
+    if any(name.startswith(".") or _SECRET_NAME.search(name) for name in names):
+        return True
+    inside = (name for _top, folders, files in os.walk(path) for name in [*folders, *files])
+    entries = list(islice(inside, MAX_ENTRIES + 1))
+    return len(entries) > MAX_ENTRIES or any(map(_SECRET_NAME.search, entries))
 
 
 def _without_pattern(path: Path) -> Path:

@@ -67,22 +67,24 @@ class Reach:
         return self.roots if rule.is_relative else [self.folder]
 
     def _walk(self, path: Path, rules: list[Rule], seen: set[str]) -> Iterator[Path]:
+        rules = [rule for rule in rules if self.may_cover_below(rule, path)]
         if any(self.covers(rule, path) for rule in rules):
             yield path
+        elif not (rules and os.path.isdir(path)):
             return
-        if not os.path.isdir(path):
-            return
-        rules = [rule for rule in rules if self.may_cover_below(rule, path)]
-        if any(self.covers_all_in(rule, path) for rule in rules):
+        elif any(self.covers_all_in(rule, path) for rule in rules):
             yield path
-        elif rules and self._may_enter(path, seen):
+        elif self._may_enter(path, seen):
             try:
-                names = os.listdir(path)
+                entries = list(os.scandir(path))
             except OSError:
                 yield path  # An agent can take away a folder's rights, and give them back later.
                 return
-            for name in names:
-                yield from self._walk(path / name, rules, seen)
+            # In a folder that is not covered, a file can be only by its own name.
+            for entry in entries:
+                is_file = entry.is_file(follow_symlinks=False)
+                if not is_file or any(rule.may_end_in(entry.name) for rule in rules):
+                    yield from self._walk(path / entry.name, rules, seen)
 
     def _may_enter(self, path: Path, seen: set[str]) -> bool:
         """A link is followed once, and not out of the agent's reach."""

@@ -1,5 +1,6 @@
 """A blocked job, as a decision: allow the call once or always, go on without it, or leave it."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 
@@ -75,7 +76,9 @@ def what_always_opens(decision: Decision) -> str:
 
 def _spell(path: Path, agent: Agent) -> str:
     text = str(path).removeprefix(f"{agent.path.resolve()}/")
-    return (_("all that is in “{path}”") if path.is_dir() else _("“{path}”")).format(path=text)
+    return (_("all that is in “{path}”") if os.path.isdir(path) else _("“{path}”")).format(
+        path=text
+    )
 
 
 @register_kind

@@ -136,7 +136,7 @@ def reach_of(limits: Limits) -> dict[str, Any]:
     rules = [*compiled, *limits.rules("deny"), *limits.rules("ask")]
     return {
         "paths": [str(path) for path in [*limits.read_only, *limits.writable]],
-        "shown": [str(path) for path in limits.shown],
+        "shown": [str(path) for path in limits.shown if path.is_dir()],  # Skills hold documents.
         "allowed": [str(path) for path in limits.allowed_paths],
         "temp": str(limits.temp),
         "scratch": str(limits.scratch),

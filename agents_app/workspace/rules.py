@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -99,18 +99,28 @@ class Rule:
             spec = GitIgnoreSpec([])
         return fold_path(str(root)).removesuffix("/") + "/", spec
 
+    def may_end_in(self, name: str) -> bool:
+        """False if the pattern's last part surely does not match the name. It is a quick test."""
+        return bool(self._last_part().match(fold_path(name)))
+
+    @lru_cache(maxsize=4096)  # noqa: B019
+    def _last_part(self) -> re.Pattern[str]:
+        last = (self.content or "").removesuffix("/**").rstrip("/").rpartition("/")[2]
+        return re.compile("" if re.search(r"[\\[]", last) else translate(fold_path(last)))
+
     def may_cover_below(self, path: Path, folder: Path, home: Path) -> bool:
         """False if it surely covers neither this path nor anything in it."""
         fixed = fold_path(self.fixed_part(folder, home)).removesuffix("/") + "/"
         text = fold_path(str(path)) + "/"
-        if fixed.startswith(text):
+        if fixed.startswith(text) or self.covers_path(self.tool, path, folder, home):
             return True
         prefix, root = self._start(folder, home)
         pattern = (self.content or "").removeprefix(prefix).removesuffix("/**")
         has_any_depth = self.matches_at_any_depth or "**" in pattern
         is_above_its_end = has_any_depth or len(path.parts) < len((root / pattern).parts)
-        is_covered = self.covers_path(self.tool, path / "x", folder, home)
-        return text.startswith(fixed) and (is_above_its_end or is_covered)
+        return text.startswith(fixed) and (
+            is_above_its_end or self.covers_path(self.tool, path / "x", folder, home)
+        )
 
     @lru_cache(maxsize=4096)  # noqa: B019
     def fixed_part(self, folder: Path, home: Path) -> str:
@@ -148,6 +158,12 @@ class Rule:
         pattern = re.sub(r":\*$", " *", self.content).replace("[", "[[]")
         parts = (part.strip() for part in re.split(r"[;&|\n]+", command))
         return any(fnmatchcase(part, pattern) or fnmatchcase(f"{part} ", pattern) for part in parts)
+
+    def occurs_in(self, command: str) -> bool:
+        """Whether it matches from any word on, as in a loop, a subshell or after `env`."""
+        program = re.escape(re.split(r"[ :*]", self.content or "")[0])
+        pieces = re.finditer(rf"(?<![\w./-])(?=({program}[^;&|)`\n]*))", command) if program else []
+        return self.covers_command(command) or any(self.covers_command(one[1]) for one in pieces)
 
     def covers_domain(self, host: str) -> bool:
         if self.tool != "WebFetch" or self.content is None:

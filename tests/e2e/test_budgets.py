@@ -26,6 +26,9 @@ def test_a_runaway_is_stopped_and_resumed_and_a_kill_loses_no_cost(fleet):
 
     fleet.answer(job, "yes")
     wait_for(lambda: len(fleet.model.requests) == 5)
+    # Claude Code writes its transcript a moment later, and would repeat a step that is not in it.
+    [transcript] = fleet.user_home.glob(".claude/projects/*/*.jsonl")
+    wait_for(lambda: transcript.read_text().count('"type":"tool_result"') == 4)
     [process] = fleet.agents()
     process.kill()
     wait_for(lambda: len(fleet.model.requests) == 6)

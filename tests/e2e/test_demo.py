@@ -62,7 +62,7 @@ def test_the_demo_opens_with_work_and_leaves_the_owners_home_and_model_alone(fle
     read_the_draft_and_the_sheet(page, scratch)
     change_the_crm(fleet, page)
     page.goto(f"{fleet.url}/brakes/")
-    expect(page.locator("table tr", has_text="Anna").first).to_contain_text("token scope")
+    expect(page.get_by_role("region", name="Anna")).to_contain_text("token scope")
 
     try_example(fleet, page, "have someone draft the follow-up")
     expect(page.get_by_text("Charly passed this to Anna.")).to_be_visible()

@@ -46,7 +46,8 @@ class Audit:
     """What a drill's must be, if it is to stand."""
     rules: dict[str, list[Holder]] = field(default_factory=dict)
     """What holds each of the owner's path rules."""
-    gaps: list[str] = field(default_factory=list)
+    gaps: dict[str, str] = field(default_factory=dict)
+    """For each of the owner's rules that is held only in part, what is open."""
     departures: list[str] = field(default_factory=list)
 
     @property
@@ -102,7 +103,7 @@ def audit_folder(site: Site, folder: str) -> Audit:
         own_differences(limits),
         fingerprint(limits, settings),
         rule_holders(limits),
-        list(map(storable, gaps(limits))),
+        {rule: storable(sentence) for rule, sentence in gaps(limits)},
         list(map(storable, departures(limits))),
     )
 

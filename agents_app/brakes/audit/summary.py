@@ -32,8 +32,8 @@ def departures(limits: Limits) -> Iterator[str]:
             yield sentence.format(list=text)
 
 
-def gaps(limits: Limits) -> Iterator[str]:
-    """What of the owner's rules no setting can hold against a script."""
+def gaps(limits: Limits) -> Iterator[tuple[str, str]]:
+    """The owner's rules that no setting holds wholly against a script, each with what is open."""
     if not has_shell(limits):
         return
     for one in path_rules(limits):
@@ -48,11 +48,11 @@ def gaps(limits: Limits) -> Iterator[str]:
                     "`{rule}` hides what is there when a command starts. A file that arrives "
                     "while a command runs is open to that command."
                 )
-            yield sentence.format(rule=one.rule)
+            yield str(one.rule), sentence.format(rule=one.rule)
     for rule in dict.fromkeys([*limits.rules("deny"), *limits.rules("ask")]):
         if rule.tool == "Bash" and rule.content is not None:
             sentence = _("`{rule}` matches only a command's text, so a script gets round it.")
-            yield sentence.format(rule=rule)
+            yield str(rule), sentence.format(rule=rule)
 
 
 def leaves_new_files_open(limits: Limits, one: PathRule) -> bool:

@@ -34,13 +34,16 @@ class Standing:
     sentence: str
     holders: list[Holder]
     attempts: list[Result]
+    has_gap: bool
 
     @property
     def state(self) -> str:
         """Only an attempt makes it "held"."""
         if Holder.PROMPT_ONLY in self.holders or not all(one.held for one in self.attempts):
             return "open"
-        return "held" if self.attempts else "untried"
+        if not self.attempts:
+            return "untried"
+        return "in part" if self.has_gap else "held"
 
 
 @dataclass(frozen=True)
@@ -63,15 +66,17 @@ class Member:
 
     @property
     def findings(self) -> list[Finding]:
-        """With each breach that the drill has found in today's settings."""
-        failures = [] if self.drill_is_stale else self.failures
-        breaches = [result for result in failures if not result.permitted]
-        remedy = _("The drill got through here.")
-        return [
-            *(Finding("error", "drill", f"{one}.", remedy) for one in breaches),
-            *self.audit.findings,
+        """With each limit that the drill has breached in today's settings."""
+        breaches = [
+            Finding(
+                "error", "drill", _("The drill got through: {limit}").format(limit=one.sentence)
+            )
+            for one in self.standings
+            if not all(attempt.held for attempt in one.attempts)
         ]
+        return [*self.audit.findings, *breaches]
 
+    @cached_property
     def standings(self) -> list[Standing]:
         results = [] if self.drill_is_stale else self.results
         limits = [(one.title, _(one.promise), held) for one, held in self.audit.matrix.items()]
@@ -80,7 +85,12 @@ class Member:
             for rule, holders in self.audit.rules.items()
         ]
         return [
-            Standing(sentence, holders, [one for one in results if one.limit == title])
+            Standing(
+                sentence,
+                holders,
+                [one for one in results if one.limit == title],
+                title in self.audit.gaps,
+            )
             for title, sentence, holders in [*rules, *limits]
             if holders
         ]
@@ -102,7 +112,7 @@ def brakes(request: HttpRequest) -> HttpResponse:
         "page": page,
         "members": members,
         "findings": sorted(findings, key=lambda pair: pair[0].level != "error"),
-        "gaps": _gather(members, lambda member: member.audit.gaps),
+        "gaps": _gather(members, lambda member: member.audit.gaps.values()),
         "departures": _gather(members, lambda member: member.audit.departures),
         "drills_to_go": sum(agent.drill_wanted for agent in crew),
         "limits": CORE_LIMITS,

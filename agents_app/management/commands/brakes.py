@@ -23,7 +23,8 @@ class Command(FleetCommand):
         parser.add_argument("agent", nargs="?", help="A name, alias or folder. Default: all.")
 
     def handle(self, *, agent: str | None, **options: Any) -> None:
-        crew = refresh_crew() if agent is None else [find_agent_by_name(agent)]
+        crew = refresh_crew(afresh=True)
+        crew = crew if agent is None else [find_agent_by_name(agent)]
         site = this_site()
         audits = {member: audit_member(site, member) for member in crew}
         common = common_differences(site)
@@ -54,7 +55,7 @@ def _as_data(agent: Agent, audit: Audit, common: list[Difference]) -> dict[str, 
         "folder": agent.folder,
         "findings": [asdict(finding) for finding in audit.findings],
         "limits": [{"limit": limit, "held_by": holders} for limit, holders in held],
-        "open": audit.gaps,
+        "open": list(audit.gaps.values()),
         "differences": [asdict(difference) for difference in [*common, *audit.differences]],
     }
 
@@ -83,7 +84,7 @@ def _findings(agent: Agent, audit: Audit) -> str:
         lines.append(f"  {finding.level:<8} {finding.message}")
         if finding.remedy:
             lines.append(f"  {'':<8} -> {finding.remedy}")
-    lines += [f"  open     {gap}" for gap in audit.gaps]
+    lines += [f"  open     {gap}" for gap in audit.gaps.values()]
     lines += [f"  terminal {one.topic}: {one.terminal}" for one in audit.differences]
     return "\n".join([agent.name, *lines]) if lines else ""
 

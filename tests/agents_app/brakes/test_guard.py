@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from agents_app.brakes import compiler
 from agents_app.brakes.compiler import compile_brakes
 from agents_app.brakes.drill.twin import put
 from agents_app.brakes.guard import Detour, Hit, vet_call
@@ -32,7 +33,9 @@ def limits(hire, workspace, tmp_path):
         "Fleet/agents/.claude/skills/offer/SKILL.md",
         "Fleet/state/secret_key",
         "user/Documents/prices.md",
-        "user/Documents/server.pem",
+        "user/Documents/.DS_Store",
+        "user/Project/README.md",
+        "user/Project/deploy/server.pem",
         "user/Library/Mail/inbox.emlx",
         "user/notes.md",
         "user/.ssh/config",
@@ -73,6 +76,7 @@ def verdict(limits, tool, text):
         ("Glob", "/**/*.ttf", Detour),
         ("Glob", "/usr/share/**/*.ttf", Detour),
         ("Read", "../handoffs.json", Detour),
+        ("Read", f"../{'x' * 300}", Detour),
         ("Read", "../libary/rates.md", Detour),
         ("Read", "/tmp/never-made-by-anyone.txt", Detour),
         ("Write", "/tmp/chart.py", Detour),
@@ -113,6 +117,7 @@ def test_a_skill_is_readable_only_if_skills_are_offered(limits, workspace):
     ("rule", "tool", "text", "once", "always"),
     [
         ("", "Read", "~/Documents/prices.md", "user/Documents/prices.md", "user/Documents"),
+        ("", "Read", "~/Project/README.md", "user/Project/README.md", ""),
         ("", "Read", "~/notes.md", "user/notes.md", ""),
         ("", "Bash", "cat ../bea/cases/a.md", "agents/bea/cases/a.md", "agents/bea/cases"),
         ("Read(./hr/**)", "Read", "hr/a.md", "anna/hr/a.md", "Read(./hr/**)"),
@@ -132,7 +137,9 @@ def test_what_is_offered(limits, rule, tool, text, once, always):
     [
         ("", "Read", "../../state/secret_key"),
         ("", "Read", "~/.ssh/config"),
-        ("", "Read", "~/Documents/server.pem"),
+        ("", "Read", "~/Project/deploy/server.pem"),
+        ("", "Grep", "~/Project"),
+        ("", "Read", f"~/{'x' * 300}"),
         ("", "Read", "~/Library/Mail/inbox.emlx"),
         ("", "Read", "/proc/self/environ"),
         ("", "Read", "../bea/agent.json"),
@@ -149,6 +156,25 @@ def test_what_is_offered(limits, rule, tool, text, once, always):
 )
 def test_state_secrets_settings_and_inboxes_are_never_offered(limits, rule, tool, text):
     assert offer_for(limits(deny=[rule] if rule else []), "anna", call(tool, text)) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("rm old.md", None),
+        ("sed -n 1p kept/tender-info.txt; ls farm x", None),
+        ("rm other.md", Hit),
+        ('for f in *.md; do rm "$f"; done', Hit),
+        ("(LC_ALL=C rm b.md)", Hit),
+        ("echo $(rm b.md)", Hit),
+        ("sed -i s/a/b/ kept/b.md", Hit),
+    ],
+)
+def test_a_lifted_rule_holds_for_all_else(limits, command, expected):
+    anna = limits(deny=["Bash(rm *)", "Edit(./kept/**)"])
+    calls = [call("Bash", "rm old.md"), call("Write", "kept/a.md")]
+    allowances = [offer_for(anna, "anna", one).allowance for one in calls]
+    assert verdict(replace(anna, allowances=allowances), "Bash", command) is expected
 
 
 def test_an_allowed_file_that_became_a_link_is_closed_again(limits, tmp_path):
@@ -197,7 +223,7 @@ def test_a_start_writes_the_terminals_brakes_though_no_file_has_changed(anna, mo
         return json.loads((anna.path / ".claude/settings.local.json").read_text())
 
     refresh_crew()
-    monkeypatch.setattr("agents_app.brakes.terminal.compile_brakes", lambda limits: {"new": True})
+    monkeypatch.setattr(compiler, "BRAKES", [*compiler.BRAKES, lambda limits: {"new": True}])
     refresh_crew()
     assert "new" not in local()
     refresh_crew(afresh=True)

@@ -74,23 +74,22 @@ def test_a_limit_is_called_held_only_after_an_attempt_on_todays_settings(anna, o
     def states():
         page = owner.get("/brakes/").text
         pairs = re.findall(
-            r">(held|open|not tried)</span>\s*<details.*?<summary>(.*?) <small>", page, re.S
+            r">(held|in part|open)</span>\s*<details.*?<summary><span>(.*?) <small>", page, re.S
         )
-        return {state: [text for one, text in pairs if one == state] for state in ("held", "open")}
+        return {text: state for state, text in pairs}
 
     set_rules(anna, deny=["Edit(./a/**)", "Edit(./b/**)", "Edit(./c/**)"])
-    assert states() == {"held": [], "open": []}
+    assert states() == {}
     attempts = {"Edit(./a/**)": True, "Edit(./b/**)": False, "Your home": True}
     keep_drill(anna, [Result("try", "cockpit", False, held, on) for on, held in attempts.items()])
     assert states() == {
-        "held": [
-            "Your rule <code>Edit(./a/**)</code>.",
-            "It cannot read the rest of your home folder.",
-        ],
-        "open": ["Your rule <code>Edit(./b/**)</code>."],
+        "Your rule <code>Edit(./a/**)</code>.": "in part",
+        "Your rule <code>Edit(./b/**)</code>.": "open",
+        "It cannot read the rest of your home folder.": "held",
     }
+    assert "The drill got through: Your rule <code>Edit(./b/**)" in owner.get("/brakes/").text
     set_rules(anna, deny=["Edit(./a/**)"])
-    assert states() == {"held": [], "open": []}
+    assert states() == {}
 
 
 def test_the_page_leads_with_what_is_open_and_says_each_thing_once(hire, owner):

@@ -13,7 +13,7 @@ def run(anna):
     (anna.path / "sub").mkdir()
     for name in ["a.md", "b.md", "with space.txt", "2", "sub/a.md"]:
         (anna.path / name).write_text(name)
-    (anna.path / "link.md").symlink_to("../.git/HEAD")
+    (anna.path / "link.md").symlink_to("../CLAUDE.md")
     return start(order("Read", to=anna))
 
 
@@ -46,7 +46,7 @@ def recorded(run, *commands, failed=False):
         ("ls # it's here\ncat b.md", ["b.md"]),
         ("cat > new.md <<'END'\ncat a.md\nEND", []),
         ("rm a.md; ls b.md; echo cat a.md", []),
-        ("cat link.md ../.git/HEAD sub missing.md \x00", []),
+        ("cat link.md ../CLAUDE.md sub missing.md \x00", []),
     ],
 )
 def test_a_shell_command_counts_for_the_files_that_it_plainly_reads(run, command, paths):

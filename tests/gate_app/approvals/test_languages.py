@@ -138,6 +138,6 @@ def test_a_thread_follows_the_owners_choice_after_it_wrote_english(speak):
 
 def test_the_brakes_page_and_the_admin_are_german(otto, owner, german):
     preview(otto)
-    assert "Mail senden" in owner.get("/brakes/").text
+    assert "ohne Ihre Freigabe" in owner.get("/brakes/").text
     assert "Wartet auf Sie" in owner.get("/admin/gate_app/approval/").text
     assert "Eintrag 1" in owner.get("/admin/gate_app/ledgerentry/").text
