@@ -226,6 +226,12 @@ def grant_fault(site: Site, name: str, key: str, text: str) -> str:
     return _Grants(site, *_folders(site, name)).fault(key, text)
 
 
+def granted_path(site: Site, folder: Path, text: str) -> Path:
+    """What a grant of the agent in `folder` names, with no link followed."""
+    text = f"{site.user_home}{text[1:]}" if text.partition("/")[0] == "~" else text
+    return Path(os.path.normpath(folder / text))
+
+
 def _folders(site: Site, name: str) -> tuple[Path, list[Path]]:
     """The agent's own, and its colleagues'."""
     workspace = site.workspace.resolve()
@@ -261,10 +267,10 @@ class _Grants:
         if cause := self.fault(key, text):
             line = document.line_of([key, text])
             raise BrokenFile(document.name, line, f'"{key}": {text} {cause}.')
-        return self._as_written(self.folder, text).resolve()
+        return granted_path(self.site, self.folder, text).resolve()
 
     def fault(self, key: str, text: str) -> str:
-        written = self._as_written(self.folder, text)
+        written = granted_path(self.site, self.folder, text)
         try:
             return next(self._faults(key, written, written.resolve()), "")
         except OSError as error:
@@ -305,9 +311,5 @@ class _Grants:
         for folder in folders:
             with suppress(BrokenFile):
                 grants = read_manifest(folder).write
-                roots += [self._as_written(folder, text).resolve() for text in grants]
+                roots += [granted_path(self.site, folder, text).resolve() for text in grants]
         return is_within(path, roots)
-
-    def _as_written(self, folder: Path, text: str) -> Path:
-        text = f"{self.site.user_home}{text[1:]}" if text.partition("/")[0] == "~" else text
-        return Path(os.path.normpath(folder / text))

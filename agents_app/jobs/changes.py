@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
@@ -17,6 +18,7 @@ from agents_app.brakes.limits import Limits
 from agents_app.desk.notices import post_notice
 from agents_app.jobs.crew import locate_agent
 from agents_app.jobs.events import remark
+from agents_app.jobs.missing import remember_grants
 from agents_app.models import Agent, Bulk, Change, Event, Run, RunSnapshot
 from agents_app.text import Refusal, headline, storable
 from agents_app.workspace import snapshots
@@ -44,6 +46,7 @@ def record_before(run: Run, limits: Limits) -> None:
     closed = [*limits.guarded, *limits.others_settings]
     _forget_bulk_that_is_gone()
     _keep(run, roots, closed)
+    remember_grants(run.agent)
 
 
 def record_before_writing(run: Run, file: Path) -> None:
@@ -91,6 +94,8 @@ def record_after(run: Run) -> list[Change]:
         changes = _find_changes(run, befores)
     if not run.agent.path.is_dir():  # No agent can remove its own folder.
         return _as_unsure(changes)
+    with suppress(OSError):  # A full disk must not keep the run from ending.
+        remember_grants(run.agent)
     calls = run.job.events.filter(kind__in=Event.AGENTS_OWN, created_at__gte=run.started_at)
     if changes or calls.exists():
         _commit(run, changes)

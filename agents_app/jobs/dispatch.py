@@ -12,6 +12,7 @@ from agents_app.disk import disk_fault
 from agents_app.jobs.budget_alerts import review_unannounced
 from agents_app.jobs.gauges import Gauges
 from agents_app.jobs.holds import note_attempt
+from agents_app.jobs.missing import missing_grants
 from agents_app.jobs.routing import conversation_for
 from agents_app.jobs.slots import Plan, plan_slots
 from agents_app.jobs.states import ask_to_stop, move
@@ -71,7 +72,7 @@ def claim(job_id: int) -> tuple[Run, IO[str]] | None:
 
 
 def _plan(now: datetime) -> Plan:
-    queued = _candidates()
+    queued = [job for job in _candidates() if job.room or not missing_grants(job.agent)]
     if not queued or disk_fault() or git_fault():
         return Plan()
     runs = list(_OPEN_RUNS.all())

@@ -1,21 +1,29 @@
-"""Tells a new home from one whose database or workspace has gone missing."""
+"""Tells a database, workspace or granted folder that has gone missing from one that is new."""
 
+import hashlib
 import os
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection
 from django.utils.translation import gettext as _
 
+from agents_app.brakes.limits import granted_path
+from agents_app.brakes.site import this_site
 from agents_app.models import Agent
-from agents_app.text import Refusal
-from agents_app.workspace.manifest import agent_folders
+from agents_app.text import Refusal, storable
+from agents_app.workspace.documents import BrokenFile
+from agents_app.workspace.manifest import agent_folders, read_manifest
+from agents_app.workspace.storing import write_whole
 
 HAS_DATABASE = "run/has-database"
 """A mark below state/, from the first time that the database was set up."""
 TRACES_OF_USE = (HAS_DATABASE, "backups/fleet-*", "orders/*", "readings/*", "ledger-anchor.json")
 """A home may be older than the mark, or have been copied without it."""
+
+_MOUNT_POINT = b"mount point"
 
 
 def refuse_missing_parts(*, thorough: bool = False) -> None:
@@ -47,6 +55,58 @@ def workspace_fault() -> str:
         "FLEET_WORKSPACE to where they are now."
     )
     return f"{fault.format(workspace=workspace)} {_remedy()}"
+
+
+def remember_grants(agent: Agent) -> None:
+    """Mark each of its granted folders that is there, so that it is missed once it is gone."""
+    for folder in _grants_of(agent):
+        if os.path.isdir(folder) and not _is_away(folder):
+            mark = _mark_of(folder)
+            kind = _MOUNT_POINT if os.path.ismount(folder.resolve()) else b""
+            if not mark.exists() or mark.read_bytes() != kind:
+                write_whole(mark, kind)
+
+
+def missing_grants(agent: Agent) -> list[Path]:
+    """Its granted folders that were there at an earlier run, and are gone."""
+    return list(filter(_is_away, _grants_of(agent)))
+
+
+def granted_folder_fault(agent: Agent) -> str:
+    """Why the agent's jobs must wait for a granted folder, or ""."""
+    if not (missing := missing_grants(agent)):
+        return ""
+    fault = _(
+        "{agent} is granted {folder}, which is gone. Connect its drive, put the folder back, or "
+        "remove the grant from agent.json."
+    )
+    return fault.format(agent=agent, folder=storable(str(missing[0])))
+
+
+def _grants_of(agent: Agent) -> list[Path]:
+    try:
+        manifest = read_manifest(agent.path)
+    except BrokenFile:  # That holds its jobs too.
+        return []
+    texts = [*manifest.write, *manifest.read]
+    return [granted_path(this_site(), agent.path.resolve(), text) for text in texts]
+
+
+def _is_away(folder: Path) -> bool:
+    """A drive that is granted as a whole may leave an empty folder behind."""
+    mark = _mark_of(folder)
+    if not mark.exists():
+        return False
+    if not os.path.isdir(folder):
+        return True
+    if mark.read_bytes() == _MOUNT_POINT and not os.path.ismount(folder.resolve()):
+        with suppress(OSError):
+            return not os.listdir(folder)
+    return False
+
+
+def _mark_of(folder: Path) -> Path:
+    return settings.FLEET_STATE / "run" / "granted" / hashlib.sha256(bytes(folder)).hexdigest()
 
 
 def _file_fault(*, is_used: bool, thorough: bool) -> str:

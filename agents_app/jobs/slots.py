@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.disk import disk_fault
 from agents_app.jobs.gauges import Gauge, why_over_budget
+from agents_app.jobs.missing import granted_folder_fault
 from agents_app.models import Hold, Job, Run
 from agents_app.workspace.landing import git_fault
 
@@ -72,6 +73,8 @@ def why_held(job: Job, holds: Sequence[Hold], now: datetime) -> str:
         return job.agent.absence
     if job.agent.broken:
         return str(job.agent.problems[0])
+    if not job.room and (fault := granted_folder_fault(job.agent)):
+        return fault
     if job.room and settings.FLEET_SLOTS < 2:
         return _("A peer's job never takes the last slot, so FLEET_SLOTS must be at least 2.")
     if reason := disk_fault() or git_fault() or why_over_budget(job):

@@ -14,6 +14,7 @@ from agents_app import doorbell, locks
 from agents_app.jobs.changes import MAX_NAMES, folders_of
 from agents_app.jobs.crew import refresh_crew
 from agents_app.jobs.events import remark
+from agents_app.jobs.missing import granted_folder_fault, missing_grants
 from agents_app.models import Change, Job, ReplacedVersion, Run
 from agents_app.text import Refusal, headline, number, storable
 from agents_app.workspace import snapshots
@@ -121,6 +122,9 @@ def _check_quiet(places: Sequence[Place]) -> None:
             raise Refusal(
                 _("The folder {folder}/ is gone or has no agent.json.").format(folder=agent.folder)
             )
+        away = [folder.resolve() for folder in missing_grants(agent)]
+        if any(is_within(file, away) for file in files):  # They would land on the wrong disk.
+            raise Refusal(granted_folder_fault(agent))
 
 
 def _undo_file(place: Place, changes: Sequence[Change]) -> None:
