@@ -48,6 +48,7 @@ class Relay(Part):
     def stop_sending(self, restoration: Restoration) -> None:
         Held.objects.all().delete()
         _void_presses()
+        Outgoing.objects.filter(is_owed=True).update(is_owed=False)
         unsent = Outgoing.objects.filter(state__in=[Outgoing.State.WAITING, Outgoing.State.SENDING])
         offers = FileOffer.objects.filter(state=FileOffer.State.ACCEPTED)
         offers.update(state=FileOffer.State.OPEN, upload_url="")

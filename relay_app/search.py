@@ -11,6 +11,7 @@ from agents_app.search.sources import Document, Source, register_source
 from agents_app.text import Refusal
 from relay_app.models import Incoming, Outgoing, PeerMessage
 from relay_app.peers.letters import Letter
+from relay_app.teams.formatting import shown_text
 
 MESSAGE = SearchEntry.Kind.MESSAGE
 
@@ -42,7 +43,7 @@ class MessagesOut(Source[Outgoing]):
 
     def documents(self, message: Outgoing) -> Iterator[Document]:
         if message.decision_id is None:  # Otherwise it is found as its decision.
-            text = message.activity.get("text") or message.summary
+            text = shown_text(message.activity) or message.summary
             agent_id = message.job.agent_id if message.job else None
             link, at = _page_of(message), message.created_at
             yield Document(MESSAGE, str(message), text, link, at, agent_id, message.job_id)

@@ -18,7 +18,7 @@ from agents_app.jobs.events import record
 from agents_app.jobs.missing import workspace_fault
 from agents_app.jobs.names import find_addressee
 from agents_app.jobs.routing import choose_route, last_exchange
-from agents_app.models import Agent, Event, Job, Message
+from agents_app.models import Agent, Conversation, Event, Job, Message
 from agents_app.text import Refusal, accept_text
 from agents_app.workspace.inbox import keep_attachments, land_order
 
@@ -33,6 +33,7 @@ def place_order(
     to: Agent | None = None,
     key: uuid.UUID | None = None,
     given_at: datetime | None = None,
+    conversation: Conversation | None = None,
 ) -> Job:
     """Accept an order. Once this returns, the order survives a crash."""
     text = accept_text(text, _("order"))
@@ -50,7 +51,13 @@ def place_order(
     if agent not in crew:
         raise Refusal(agent.absence)
     attachments = keep_attachments(key, files)
-    fields = {"agent": agent, "origin": origin, "text": text, "attachments": attachments}
+    fields = {
+        "agent": agent,
+        "origin": origin,
+        "text": text,
+        "attachments": attachments,
+        "conversation": conversation,
+    }
 
     with transaction.atomic():
         times = {"created_at": now, "exchanged_at": now, "offered_at": timezone.now()}

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+import nh3
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from agents_app.cockpit.replies import action, say
@@ -27,6 +29,12 @@ class Bubble:
     activity: dict[str, Any]
     source: str = ""
     """Set for the owner's own messages."""
+
+    @property
+    def formatted(self) -> SafeString | None:
+        if self.activity.get("textFormat") != "xml":
+            return None
+        return mark_safe(nh3.clean(self.activity["text"], tags={"a", "b", "i", "code", "br"}))
 
 
 def bubbles() -> list[Bubble]:

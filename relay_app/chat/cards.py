@@ -7,6 +7,7 @@ from typing import Any, Self
 from relay_app.chat.replies import teams_is_on
 from relay_app.digests import digest_of
 from relay_app.models import Button
+from relay_app.teams.formatting import Run, read_markdown
 from relay_app.teams.outbox import card_activity, fits, queue
 
 _FULL_WIDTH = {ord(mark): ord(mark) + 0xFEE0 for mark in "[]*_{}`<>"}
@@ -24,6 +25,12 @@ class Card:
         first, *rest = text.split("\n")
         self._body.append(_paragraph(first, **style))
         self._body += [{**_paragraph(line, **style), "spacing": "None"} for line in rest]
+        return self
+
+    def say_formatted(self, markdown: str) -> Self:
+        for position, line in enumerate(read_markdown(markdown)):
+            runs = [part for run in line for part in _runs(run.text, **_style_of(run))]
+            self._body.append(_block(runs) | ({"spacing": "None"} if position else {}))
         return self
 
     def field(self, name: str, placeholder: str) -> Self:
@@ -70,9 +77,24 @@ class Card:
 
 
 def _paragraph(text: str, **style: Any) -> dict[str, Any]:
+    return _block(_runs(text, **style))
+
+
+def _block(runs: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"type": "RichTextBlock", "inlines": runs or _runs(" ")}
+
+
+def _runs(text: str, **style: Any) -> list[dict[str, Any]]:
     """A TextRun knows no Markdown, but would fill in {{DATE(...)}} unless that is cut in two."""
-    runs = [{"type": "TextRun", "text": part, **style} for part in re.split(r"(?<={)(?={)", text)]
-    return {
-        "type": "RichTextBlock",
-        "inlines": runs if text else [{"type": "TextRun", "text": " "}],
+    parts = re.split(r"(?<={)(?={)", text)
+    return [{"type": "TextRun", "text": part, **style} for part in parts if part]
+
+
+def _style_of(run: Run) -> dict[str, Any]:
+    style = {
+        "weight": run.bold and "Bolder",
+        "italic": run.italic,
+        "fontType": run.code and "Monospace",
+        "selectAction": run.is_address and {"type": "Action.OpenUrl", "url": run.text},
     }
+    return {name: value for name, value in style.items() if value}

@@ -16,6 +16,7 @@ from relay_app.chat.cards import Card
 from relay_app.chat.release import offer_missing_cards
 from relay_app.chat.replies import reply, settle
 from relay_app.models import Button, Incoming
+from relay_app.teams.outbox import send_owed_again
 
 STATUS = {"status", "zwischenstand"}
 STOP = {"stop", "stopp", "halt", "anhalten"}
@@ -35,6 +36,7 @@ def take_command(incoming: Incoming, crew: Sequence[Agent]) -> bool:
     jobs = (agent.jobs if agent else Job.objects).filter(state__in=Job.UNFINISHED).order_by("pk")
     if words[-1] in STATUS:
         reply(outcome := _status(jobs))
+        send_owed_again()
         offer_missing_cards()
     elif agent:
         # A stop that was under way for a while does not mean what the owner has ordered since.

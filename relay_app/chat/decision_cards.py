@@ -9,6 +9,7 @@ from agents_app.models import Decision
 from agents_app.text import clip, headline
 from relay_app.chat.cards import Card
 from relay_app.models import Button
+from relay_app.teams.formatting import without_markdown
 
 MAX_OPTION_BUTTONS = 5  # Teams shows six actions, and one is for the owner's own words.
 LABEL_CHARACTERS = 40
@@ -31,12 +32,17 @@ def decision_card(decision: Decision) -> Card:
 
 
 def outcome_card(decision: Decision) -> Card:
-    card = _start(decision).say(decision.title)
+    card = _start(decision).say(title_of(decision))
     if decision.state == Decision.State.WITHDRAWN:
         return card.say(_("Withdrawn. It needs no answer any more."), weight="Bolder")
     answer = headline(": ".join(filter(None, [decision.answer_in_words, decision.note])), 1000)
     outcome = _("You answered {where}: {answer}").format(where=decision.where, answer=answer)
     return card.say(outcome, weight="Bolder")
+
+
+def title_of(decision: Decision) -> str:
+    """Only a question is Markdown. All else is shown exactly as it is decided."""
+    return without_markdown(decision.title) if decision.kind == QUESTION else decision.title
 
 
 def _start(decision: Decision) -> Card:
@@ -53,7 +59,7 @@ def _options_need_words(decision: Decision) -> bool:
 
 def _question_card(decision: Decision, text: str) -> Card:
     question = decision.question
-    card = _start(decision).say(text)
+    card = _start(decision).say_formatted(text)
     labels = [option["label"] for option in question.options]
     binding = {"decision": decision, "checksum": decision.checksum}
     if question.multiple or len(labels) > MAX_OPTION_BUTTONS:

@@ -10,6 +10,7 @@ from agents_app import doorbell, locks
 from agents_app.desk.notices import post_notice
 from agents_app.text import Refusal
 from agents_app.workspace.english import in_every_language
+from relay_app.chat.edits import is_outdated, take_change
 from relay_app.chat.presses import take_press
 from relay_app.chat.replies import reply, settings_are_sound, settle
 from relay_app.chat.words import take_words
@@ -19,7 +20,6 @@ from relay_app.config import relay_config
 from relay_app.mailbox.store import store
 from relay_app.models import Incoming
 from relay_app.teams.activities import parse_activity, remember_chat
-from relay_app.teams.files import fetch_files
 from relay_app.teams.offers import take_consent
 from relay_app.wording import owners_language
 
@@ -73,8 +73,15 @@ def _take(incoming: Incoming, envelope: Envelope) -> None:
     activity = parse_activity(envelope.activity)
     remember_chat(activity)
     incoming.text = activity.text
-    if activity.kind == "message":
-        take_words(incoming, *fetch_files(activity))
+    if activity.kind in ("message", "edit") and is_outdated(incoming, activity):
+        outcome = _("You changed this message before Fleet took it up.")
+        settle(incoming, outcome, state=Incoming.State.REFUSED)
+    elif activity.kind == "message":
+        take_words(incoming, activity)
+    elif activity.kind in ("edit", "deletion"):
+        take_change(incoming, activity)
+    elif activity.kind == "undeletion":
+        raise Refusal(_("Restoring a message starts nothing. Send it again if you want it done."))
     elif activity.kind == "submit":
         take_press(incoming, activity.value)
     elif activity.kind == "consent":

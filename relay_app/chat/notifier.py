@@ -8,10 +8,10 @@ from agents_app.desk.notifiers import Notifier, register_notifier
 from agents_app.models import Decision, Job, Notice
 from agents_app.workspace.outputs import outputs_of
 from relay_app.chat.decision_cards import outcome_card
-from relay_app.chat.replies import teams_is_on
-from relay_app.models import Held, Outgoing
+from relay_app.chat.replies import pass_on, teams_is_on
+from relay_app.models import Held, Incoming, Outgoing
 from relay_app.teams.offers import offer_file
-from relay_app.teams.outbox import OUTBOX, queue_text
+from relay_app.teams.outbox import OUTBOX
 
 MAX_FILES = 5
 
@@ -31,11 +31,10 @@ class TeamsNotifier(Notifier):
             outcome_card(decision).queue(decision=decision, replaces=card)
 
     def job_done(self, job: Job) -> None:
-        if job.origin not in (Job.Origin.TEAMS, Job.Origin.VOICE) or not teams_is_on():
+        if not teams_is_on() or not _is_awaited_in_teams(job):
             return
         paths = outputs_of(job)
-        result = job.result or _("Done.")
-        text = f"{job.agent}: {result}"
+        text = job.result or _("Done.")
         if (count := len(paths) - MAX_FILES) > 0:
             more = ngettext(
                 "{count} more file is in the cockpit.",
@@ -43,7 +42,7 @@ class TeamsNotifier(Notifier):
                 count,
             )
             text += f"\n\n{more.format(count=count)}"
-        queue_text(text, job=job)
+        pass_on(job.agent, text, job)
         for path in paths[:MAX_FILES]:
             offer_file(job.agent, path, job=job)
 
@@ -51,3 +50,8 @@ class TeamsNotifier(Notifier):
         if teams_is_on():
             Held.objects.create(**subject)
             doorbell.ring(OUTBOX)
+
+
+def _is_awaited_in_teams(job: Job) -> bool:
+    additions = Incoming.objects.filter(job=job, taken_as=Incoming.TakenAs.ADDITION)
+    return job.origin in (Job.Origin.TEAMS, Job.Origin.VOICE) or additions.exists()

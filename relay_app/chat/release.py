@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from agents_app.models import Decision, Job, Notice
 from relay_app.chat.decision_cards import decision_card
 from relay_app.chat.presence import last_seen
-from relay_app.chat.replies import reply, settings_are_sound, teams_is_on
+from relay_app.chat.replies import pass_on, reply, settings_are_sound, teams_is_on
 from relay_app.config import RelayConfig, relay_config
 from relay_app.models import Held, Outgoing
 from relay_app.teams.offers import offer_file, prepare_offers
@@ -63,22 +63,26 @@ def _release(held: Held) -> None:
     if held.decision:
         decision_card(held.decision).queue(decision=held.decision, job=held.decision.job)
     elif held.notice and not held.notice.dismissed:
-        queue_text(_notice_text(held.notice), job=held.notice.job)
+        _queue_notice(held.notice)
         for path in held.notice.files:
             assert held.notice.agent
             offer_file(held.notice.agent, path, job=held.notice.job)
 
 
-def _notice_text(notice: Notice) -> str:
+def _queue_notice(notice: Notice) -> None:
     if notice.heading:
-        return f"{notice.heading}\n{notice.text}"
-    if notice.trouble and notice.job:
+        queue_text(f"{notice.heading}\n{notice.text}", job=notice.job)
+    elif notice.trouble and notice.job:
         if notice.job.state == Job.State.BLOCKED:
             heading = _("{agent}'s job “{job}” is blocked.")
         else:
             heading = _("{agent}'s job “{job}” has stopped.")
-        return f"{heading.format(agent=notice.agent, job=notice.job)}\n{notice.text}"
-    return f"{notice.agent}: {notice.text}"
+        heading = heading.format(agent=notice.agent, job=notice.job)
+        queue_text(f"{heading}\n{notice.text}", job=notice.job)
+    elif notice.agent and not notice.trouble:
+        pass_on(notice.agent, notice.text, notice.job)
+    else:
+        queue_text(f"{notice.agent}: {notice.text}", job=notice.job)
 
 
 def _is_between(moment: time, start: time, end: time) -> bool:

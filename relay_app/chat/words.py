@@ -1,11 +1,10 @@
-"""What the owner's words mean: a command, an answer, or an order."""
+"""What the owner's words mean: a command, an answer, an addition to a job, or an order."""
 
 import re
 import uuid
-from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
-from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -14,16 +13,30 @@ from django.utils.translation import gettext_lazy
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import CHAT, VOICE
 from agents_app.jobs.asking import QUESTION
+from agents_app.jobs.control import tell_job
 from agents_app.jobs.crew import refresh_crew
+from agents_app.jobs.names import find_addressee
 from agents_app.jobs.orders import place_order
 from agents_app.jobs.routing import Route, choose_route, last_exchange
 from agents_app.jobs.slots import why_held
+from agents_app.jobs.states import lock_job
 from agents_app.models import Agent, Decision, Hold, Job
 from agents_app.text import Refusal, headline
 from relay_app.chat.cards import Card
 from relay_app.chat.commands import take_command
+from relay_app.chat.decision_cards import title_of
+from relay_app.chat.quotes import (
+    WAITING_MINUTES,
+    Enclosures,
+    Replied,
+    activity_of,
+    find_replied,
+    waiting_material,
+)
 from relay_app.chat.replies import reply, settle
 from relay_app.models import Button, Incoming
+from relay_app.teams.activities import Activity
+from relay_app.teams.typed_text import Typed
 
 FILES_ALONE = gettext_lazy(
     "I am sending these files without a message. If their purpose is not clear, ask me."
@@ -35,36 +48,46 @@ _CONSENT = re.compile(
 _KEYS = uuid.UUID("5d0c1f0e-6b0b-4d43-9d5e-3a8f0f6c2b71")
 
 
-def take_words(
-    incoming: Incoming, files: Sequence["File[Any]"] = (), missed: Sequence[str] = ()
-) -> None:
-    """`missed` has a sentence for each file that did not come."""
-    if missed and not files and not incoming.text:
-        raise Refusal(" ".join(missed))
-    crew = refresh_crew()
-    is_only_words = not files and not missed
-    if is_only_words and take_command(incoming, crew):
+def take_words(incoming: Incoming, activity: Activity | None = None) -> None:
+    """A voice note has no activity."""
+    typed = activity.typed if activity else Typed(incoming.text)
+    if typed.passages and not typed.has_words:
+        _ask_what_to_do(incoming)
         return
+    enclosed, replied = Enclosures(), Replied()
+    if activity:
+        enclosed.add(activity)
+        replied = find_replied(activity)
+    if not (typed.has_words or enclosed.files or (replied.question and typed.words)):
+        raise Refusal(" ".join(enclosed.missed) or _why_nothing(typed))
+    crew = refresh_crew()
+    if not enclosed and take_command(incoming, crew):
+        return
+
     moment = min(incoming.spoken_at, timezone.now())
-    route = choose_route(
-        incoming.text, crew, last_exchange(moment), moment, Agent.objects.retired()
-    )
+    if replied.job and not replied.question and _names_another(incoming, replied.job, crew):
+        replied.job = None
+    if replied.job:
+        route = Route(replied.job.agent, "conversation")
+    else:
+        retired = Agent.objects.retired()
+        route = choose_route(incoming.text, crew, last_exchange(moment), moment, retired)
     # If Fleet was killed after placing the order, it is an order, whatever was asked since.
     was_ordered = Job.objects.filter(key=order_key(incoming)).exists()
-    if is_only_words and not was_ordered and _answer(incoming, route):
+    may_join_a_job = not (enclosed or replied.material or was_ordered)
+    if not (replied.job or replied.material):
+        replied.material = waiting_material(incoming)
+    if may_join_a_job and (_answer(incoming, route, replied) or _add_to_job(incoming, replied)):
         return
-    job = place_order(
-        incoming.text or (str(FILES_ALONE) if files else ""),
-        origin=Job.Origin(incoming.source),
-        files=files,
-        to=route.agent,
-        key=order_key(incoming),
-        given_at=moment,
-    )
-    with transaction.atomic():
-        outcome = " ".join([describe_order(job, route.reason), *missed, *_about_yes(job)])
-        settle(incoming, outcome, job)
-        reply(f"{_heard(incoming)}{outcome}", job)
+    _order(incoming, route, enclosed, replied, moment)
+
+
+def follow_up(earlier: Job, text: str, **order: Any) -> Job:
+    """Place an order in the earlier job's session, if all the jobs in that have ended well."""
+    session = earlier.conversation if earlier.from_owner else None
+    if session and session.jobs.exclude(state=Job.State.DONE).exists():
+        session = None
+    return place_order(text, to=earlier.agent, conversation=session, **order)
 
 
 def order_key(incoming: Incoming) -> uuid.UUID:
@@ -86,17 +109,93 @@ def describe_order(job: Job, reason: str = "name") -> str:
     return " ".join(sentences)
 
 
+def _why_nothing(typed: Typed) -> str:
+    if typed.words:
+        return _("{signs} alone starts no job and answers nothing. Say it in words.").format(
+            signs=headline(typed.words, 20)
+        )
+    return _("Fleet found no words or files in that message. Type what you need, or dictate it.")
+
+
 @transaction.atomic
-def _answer(incoming: Incoming, route: Route) -> bool:
-    """Only a question is ever answered by words, and only one that had been asked by then."""
-    question, *others = Decision.objects.open().filter(agent=route.agent, kind=QUESTION) or [None]
+def _ask_what_to_do(incoming: Incoming) -> None:
+    outcome = _(
+        "What should be done with this? Forwarded or quoted text is never an order. It goes as a "
+        "file with your next order within {minutes} minutes, or later if you reply to your message."
+    ).format(minutes=WAITING_MINUTES)
+    incoming.taken_as = Incoming.TakenAs.MATERIAL
+    settle(incoming, outcome)
+    reply(outcome)
+
+
+def _names_another(incoming: Incoming, job: Job, crew: list[Agent]) -> bool:
+    return find_addressee(incoming.text, [*crew, *Agent.objects.retired()]) not in (None, job.agent)
+
+
+def _order(
+    incoming: Incoming, route: Route, enclosed: Enclosures, replied: Replied, moment: datetime
+) -> None:
+    for earlier in replied.material:
+        enclosed.add(activity_of(earlier))
+    enclosed.add_text("quoted-message.txt", replied.texts)
+    text = incoming.text or str(FILES_ALONE)
+    order: dict[str, Any] = {
+        "origin": Job.Origin(incoming.source),
+        "files": enclosed.files,
+        "key": order_key(incoming),
+        "given_at": moment,
+    }
+    if replied.job:
+        job = follow_up(replied.job, text, **order)
+    else:
+        job = place_order(text, to=route.agent, **order)
+    with transaction.atomic():
+        used = Incoming.objects.filter(pk__in=[earlier.pk for earlier in replied.material])
+        used.update(job=job)
+        sentences = [describe_order(job, route.reason), *enclosed.missed, *_about_yes(text, job)]
+        settle(incoming, outcome := " ".join(sentences), job)
+        reply(f"{_heard(incoming)}{outcome}", job)
+
+
+@transaction.atomic
+def _add_to_job(incoming: Incoming, replied: Replied) -> bool:
+    """A reply goes into its job, unless that is over."""
+    job = lock_job(replied.job.pk) if replied.job else None
+    if job is None or job.state in (Job.State.DONE, Job.State.CANCELLED):
+        return False
+    tell_job(job.pk, incoming.text, origin=Job.Origin.TEAMS)
+    added = _("Added to {agent}'s job “{job}”.").format(agent=job.agent, job=job)
+    incoming.taken_as = Incoming.TakenAs.ADDITION
+    settle(incoming, outcome := " ".join([added, *_about_yes(incoming.text, job)]), job)
+    reply(outcome, job)
+    return True
+
+
+def _question_meant(incoming: Incoming, route: Route, replied: Replied) -> Decision | None:
+    """The one that the words reply to, or else the only one that had been asked by then."""
+    if replied.question:
+        return replied.question
+    questions = Decision.objects.open().filter(agent=route.agent, kind=QUESTION)
+    question, *others = (questions.filter(job=replied.job) if replied.job else questions) or [None]
     if question is None or others or question.created_at > incoming.spoken_at:
+        return None
+    # The owner answers what was asked last, which may be what to do with a forward.
+    return (
+        None if any(one.spoken_at > question.created_at for one in replied.material) else question
+    )
+
+
+@transaction.atomic
+def _answer(incoming: Incoming, route: Route, replied: Replied) -> bool:
+    """Only a question is ever answered by words."""
+    question = _question_meant(incoming, route, replied)
+    if question is None:
         return False
     channel = VOICE if incoming.source == "voice" else CHAT
     if not decide(question.pk, incoming.text, channel=channel).counted:
         return False
     outcome = _("Taken as your answer to {agent}'s question “{question}”").format(
-        agent=route.agent, question=question.title
+        agent=route.agent, question=title_of(question)
     )
     settle(incoming, outcome, question.job)
     card = Card(_("{agent} has your answer").format(agent=route.agent)).say(
@@ -109,8 +208,8 @@ def _answer(incoming: Incoming, route: Route) -> bool:
     return True
 
 
-def _about_yes(job: Job) -> list[str]:
-    sounds_like_consent = _CONSENT.search(job.text[:40])
+def _about_yes(text: str, job: Job) -> list[str]:
+    sounds_like_consent = _CONSENT.search(text[:40])
     waits = Decision.objects.open().filter(agent=job.agent).exclude(kind=QUESTION)
     return (
         [_("Words approve nothing: use the card's button.")]

@@ -22,7 +22,8 @@ from relay_app.cloud.rates import count_or_refuse
 from relay_app.cloud.replies import Refused, bearer_token, unauthorized
 from relay_app.cloud.settings import Settings
 
-QUEUED_TYPES = {"message", "invoke", "conversationUpdate", "installationUpdate"}
+CHANGES = {"messageUpdate", "messageDelete"}
+QUEUED_TYPES = {"message", "invoke", "conversationUpdate", "installationUpdate", *CHANGES}
 FILE_CONSENT = "fileConsent/invoke"
 TOO_LARGE = f"The activity is larger than {MAX_ACTIVITY_BYTES // 1000} KB."
 
@@ -95,5 +96,7 @@ def _read(body: bytes) -> tuple[dict[str, JsonValue], Heading]:
 
 def _envelope_id(heading: Heading, body: bytes) -> str:
     """The same when Teams sends an activity again. Its own id is unique only within a chat."""
-    identity = f"{heading.chat}\n{heading.type}\n{heading.id}".encode() if heading.id else body
+    identity = f"{heading.chat}\n{heading.type}\n{heading.id}".encode()
+    if not heading.id or heading.type in CHANGES:  # Each edit has the id of its message.
+        identity = body
     return f"teams-{hashlib.sha256(identity).hexdigest()}"

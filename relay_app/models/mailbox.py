@@ -21,6 +21,12 @@ class Incoming(models.Model):
         VOICE = "voice", pgettext_lazy("message", "Voice")
         TEAMS = "teams", "Teams"
 
+    class TakenAs(models.TextChoices):
+        """Only what later steps have to recognise."""
+
+        MATERIAL = "material"  # Forwarded or quoted text, without words of the owner's.
+        ADDITION = "addition"  # Words to a job that exists, whose result then comes to Teams.
+
     message_id = models.CharField(max_length=255, unique=True)
     source = models.CharField(
         pgettext_lazy("message", "source"), max_length=20, choices=Source, blank=True
@@ -37,6 +43,7 @@ class Incoming(models.Model):
     outcome = models.TextField(
         pgettext_lazy("message", "outcome"), blank=True, help_text="How it was taken, or why not."
     )
+    taken_as = models.CharField(max_length=20, choices=TakenAs, blank=True, db_index=True)
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     spoken_at = models.DateTimeField(pgettext_lazy("message", "spoken"), default=timezone.now)
     received_at = models.DateTimeField("received", default=timezone.now)

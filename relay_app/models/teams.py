@@ -49,6 +49,8 @@ class Outgoing(models.Model):
     created_at = models.DateTimeField(pgettext_lazy("message", "queued"), default=timezone.now)
     sent_at = models.DateTimeField("sent", null=True, db_index=True)
     tries = models.PositiveIntegerField(default=0)
+    unclear_tries = models.PositiveIntegerField(default=0, help_text="Those that may have arrived.")
+    is_owed = models.BooleanField(default=False, help_text="Given up, until the owner asks again.")
     tried_at = models.DateTimeField("last tried", null=True, db_index=True)
     retry_at = models.DateTimeField(null=True, db_index=True, help_text="Nothing goes before it.")
 

@@ -1,11 +1,14 @@
 """Turns a saved Teams activity into the envelope that the mailbox would have sent."""
 
+import json
+
 from django.utils import timezone
 from pydantic import ValidationError
 
 from agents_app.runtime.stream import storable_arguments
 from agents_app.text import Refusal
 from relay_app.cloud.envelopes import MAX_ENVELOPE_BYTES, Envelope
+from relay_app.digests import digest_of
 from relay_app.setup.files import read_json_object
 from relay_app.teams.activities import Activity
 from relay_app.wording import first_fault
@@ -19,9 +22,12 @@ def read_activity(name: str) -> Envelope:
         Activity.model_validate(storable_arguments(activity))
     except ValidationError as error:
         raise Refusal(f"This is no Teams activity. {first_fault(error, 'activity')}.") from None
+    message_id = activity["id"]
+    if activity["type"] in ("messageUpdate", "messageDelete"):  # It has the id of its message.
+        message_id = digest_of(json.dumps(activity, sort_keys=True))
     try:
         return Envelope(
-            id=activity["id"],
+            id=message_id,
             source="teams",
             spoken_at=activity.get("timestamp") or timezone.now(),
             activity=activity,

@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from dataclasses import replace
 from typing import Any, Literal
 
 from django.conf import settings
@@ -16,22 +17,25 @@ from agents_app import doorbell
 from agents_app.desk.notices import dismiss, post_notice
 from agents_app.models import Notice
 from agents_app.runtime.stream import storable_arguments
-from agents_app.text import Refusal, storable
+from agents_app.text import Refusal
 from agents_app.workspace.english import in_every_language
 from relay_app.config import relay_config
 from relay_app.models import Chat
 from relay_app.teams.hosts import BOT_CONNECTOR_HOSTS, connector_url
 from relay_app.teams.outbox import OUTBOX
-from relay_app.teams.typed_text import typed_text
+from relay_app.teams.typed_text import Typed, read_typed
 from relay_app.wording import first_fault
 
-Kind = Literal["message", "submit", "consent", "greeting", "other"]
+Kind = Literal[
+    "message", "edit", "deletion", "undeletion", "submit", "consent", "greeting", "other"
+]
 
 DEMO_CHAT = "a:demo"
 VOICE_CLIP = "application/vnd.microsoft.card.audio"
 
 _CONSENT = "fileConsent/invoke"
 _CODE_SNIPPET = "application/vnd.microsoft.card.codesnippet"
+_EXTENSION = "schema.skype.com/InputExtension"
 _EMOJI_ADDRESS = "https://statics.teams."
 # A region and a tenant at most. A longer address could name another chat.
 _SERVICE_URL = re.compile(r"[^/]+//[^/?#]+(/[\w-]+){0,2}/?")
@@ -72,10 +76,13 @@ class Attachment(Part):
 class Entity(Part):
     text: str = ""
     mentioned_id: str = _at("mentioned", "id")
+    quoted_id: str = _at("quotedReply", "messageId")
+    quoted_preview: str | None = _at("quotedReply", "preview")
 
 
 class Activity(Part):
     type: str
+    id: str = ""
     name: str = ""
     action: str = ""
     service_url: str
@@ -83,6 +90,7 @@ class Activity(Part):
     conversation_type: str = _at("conversation", "conversationType")
     conversation_tenant_id: str = _at("conversation", "tenantId")
     channel_tenant_id: str = _at("channelData", "tenant", "id")
+    event_type: str | None = _at("channelData", "eventType")
     sender_id: str = _at("from", "aadObjectId")
     bot_id: str = _at("recipient", "id")
     raw_text: str = Field("", validation_alias="text")
@@ -94,24 +102,41 @@ class Activity(Part):
     def kind(self) -> Kind:
         if self.type == "message":
             return "submit" if self.value else "message"
+        if self.type == "messageUpdate":
+            return "undeletion" if self.event_type == "undeleteMessage" else "edit"
+        if self.type == "messageDelete":
+            return "deletion"
         if (self.type, self.name) == ("invoke", _CONSENT):
             return "consent"
         is_install = self.type == "installationUpdate" and not self.action.startswith("remove")
         return "greeting" if is_install or self.type == "conversationUpdate" else "other"
 
     @property
-    def text(self) -> str:
-        """As the owner typed it."""
-        html = "".join(
-            str(one.content) for one in self.attachments if one.content_type == "text/html"
-        )
+    def html(self) -> str:
+        parts = [one.content for one in self.attachments if one.content_type == "text/html"]
+        return "".join(map(str, filter(None, parts)))
+
+    @property
+    def typed(self) -> Typed:
         mentions = [
             one.text for one in self.entities if self.bot_id and one.mentioned_id == self.bot_id
         ]
-        return storable(typed_text(self.raw_text, html, mentions))
+        typed = read_typed(self.raw_text, self.html, mentions)
+        replies = {
+            one.quoted_id: one.quoted_preview or "" for one in self.entities if one.quoted_id
+        }
+        return replace(typed, replies=typed.replies | replies)
+
+    @property
+    def text(self) -> str:
+        """The owner's own words."""
+        return self.typed.words
 
     @property
     def files(self) -> list[Attachment]:
+        """A voice clip may leave no trace but an empty element in the HTML."""
+        if _EXTENSION in self.html and len(self.attachments) == 1 and not self.text:
+            return [Attachment.model_construct(content_type=VOICE_CLIP)]
         return [attachment for attachment in self.attachments if attachment.is_file]
 
 

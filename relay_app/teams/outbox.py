@@ -1,4 +1,4 @@
-"""What goes to Teams is first a row. Rows are sent in order, and none is posted twice."""
+"""What goes to Teams is first a row. Rows are sent in order, and rather twice than never."""
 
 import json
 from bisect import bisect_left
@@ -9,14 +9,18 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents_app import doorbell, locks
-from agents_app.models import Decision, Job
+from agents_app.desk.notices import dismiss, post_notice
+from agents_app.models import Decision, Job, Notice
 from agents_app.runtime.stream import storable_arguments
 from agents_app.text import Refusal, headline, storable
+from agents_app.workspace.english import in_every_language
 from relay_app.models import Chat, FileOffer, Outgoing
 from relay_app.teams.connector import Connector, current_connector
 from relay_app.teams.faults import NotNow, UnclearAnswer
+from relay_app.teams.formatting import BREAK, Line, markup_of, shown_text
 from relay_app.teams.pace import pause_after, seconds_to_wait
 
 OUTBOX = "outbox"
@@ -25,7 +29,9 @@ MAX_ACTIVITY_BYTES = 64_000
 """Teams takes 80 KB, counted as UTF-16 and with what it adds itself."""
 IDLE_SECONDS = 60.0
 MAX_TRIES = 5
-"""For an upload or a replacement that keeps failing, and holds up the rest."""
+"""For a message or an upload that gets no clear answer, and holds up the rest."""
+
+_LOST = gettext_lazy("A message may not have reached Teams")
 
 State = Outgoing.State
 
@@ -61,6 +67,24 @@ def queue_text(text: str, *, job: Job | None = None) -> None:
             queue(text_activity(part), summary=headline(part.strip()), job=job)
 
 
+@transaction.atomic
+def queue_formatted(lines: list[Line], *, job: Job | None = None) -> None:
+    for part in _formatted_parts(lines):
+        activity = {"type": "message", "textFormat": "xml", "text": part}
+        if shown := shown_text(activity).strip():
+            queue(activity, summary=headline(shown), job=job)
+
+
+@transaction.atomic
+def send_owed_again() -> None:
+    """Queue again what was given up. A replacement goes as a new message: its card may be gone."""
+    owed = Outgoing.objects.filter(is_owed=True)
+    owed.filter(replacements__isnull=False).update(is_owed=False)
+    owed.update(state=State.WAITING, is_owed=False, replaces=None, tries=0, unclear_tries=0)
+    dismiss(Notice.objects.filter(heading__in=in_every_language(_LOST)))
+    doorbell.ring(OUTBOX)
+
+
 def text_activity(text: str) -> dict[str, Any]:
     return {"type": "message", "textFormat": "plain", "text": text}
 
@@ -72,8 +96,7 @@ def card_activity(card: dict[str, Any], summary: str) -> dict[str, Any]:
 
 
 def fits(activity: dict[str, Any]) -> bool:
-    text = json.dumps(activity, ensure_ascii=False)
-    return len(text.encode("utf-16-le", "surrogatepass")) <= MAX_ACTIVITY_BYTES
+    return _size(activity) <= MAX_ACTIVITY_BYTES
 
 
 def send_due() -> float:
@@ -81,7 +104,7 @@ def send_due() -> float:
     with locks.holding(OUTBOX):
         # Whoever was sending these held the lock, and so is dead.
         for row in Outgoing.objects.filter(state=State.SENDING):
-            _move(row, State.UNKNOWN, fault=_("Fleet stopped while it was sending this."))
+            _try_again(row, UnclearAnswer(_("Fleet stopped while it was sending this.")))
         due = Outgoing.objects.filter(state=State.WAITING).order_by("pk")
         while first := due.first():
             if not first.activity:
@@ -116,22 +139,40 @@ def _send(row: Outgoing, chat: Chat, connector: Connector) -> None:
         connector.sign_in()
         if not _upload_for(row, connector):
             return
-        # A replacement stays waiting, since it does no harm to repeat one after a crash.
-        if not (replaced_id or _move(row, State.SENDING)):
+        if not _move(row, State.SENDING):
             return
         activity_id = connector.send(chat, row.activity, replaced_id)
     except NotNow as error:
         _postpone(row, error)
     except UnclearAnswer as error:
-        if replaced_id and row.tries + 1 < MAX_TRIES:
-            _postpone(row, error)
-        else:
-            _move(row, State.UNKNOWN, fault=str(error), tried_at=timezone.now())
+        _try_again(row, error)
     except Refusal as error:
-        _move(row, State.FAILED, fault=str(error), tried_at=timezone.now())
+        _give_up(row, State.FAILED, error)
     else:
         now = timezone.now()
         _move(row, State.SENT, activity_id=activity_id, fault="", sent_at=now, tried_at=now)
+
+
+def _try_again(row: Outgoing, error: UnclearAnswer) -> None:
+    """It may have arrived. Microsoft asks for another try, and twice is better than never."""
+    if row.unclear_tries + 1 < MAX_TRIES:
+        _postpone(row, error, unclear_tries=row.unclear_tries + 1, tried_at=timezone.now())
+    else:
+        _give_up(row, State.UNKNOWN, error)
+
+
+@transaction.atomic
+def _give_up(row: Outgoing, state: State, error: Exception) -> None:
+    # A decision's card is made anew, and only if it is still undecided.
+    is_owed = not (row.decision_id and row.buttons.exists())
+    _move(row, state, fault=str(error), tried_at=timezone.now(), is_owed=is_owed)
+    # The notice goes to Teams too, so one for each loss would never end.
+    if not Notice.objects.filter(heading__in=in_every_language(_LOST), dismissed=False).exists():
+        text = _(
+            "“{message}”: {cause} Write “status” in Teams, and Fleet sends it again, "
+            "with any other that was lost."
+        ).format(message=row, cause=error)
+        post_notice(None, None, text, trouble=True, heading=str(_LOST), link="/relay/")
 
 
 def _shown_id(card: Outgoing) -> str:
@@ -141,7 +182,7 @@ def _shown_id(card: Outgoing) -> str:
 
 
 def _may_be_shown(card: Outgoing) -> bool:
-    return card.state in (State.SENT, State.UNKNOWN)
+    return card.state in (State.SENT, State.UNKNOWN) or card.unclear_tries > 0
 
 
 def _upload_for(row: Outgoing, connector: Connector) -> bool:
@@ -175,10 +216,11 @@ def close_offer(offer: FileOffer, outcome: str) -> None:
     transaction.on_commit(lambda: offer.kept_file.unlink(missing_ok=True))
 
 
-def _postpone(row: Outgoing, error: Exception) -> None:
+def _postpone(row: Outgoing, error: Exception, **fields: Any) -> None:
     tries = row.tries + 1
     pause = pause_after(tries, error.retry_after if isinstance(error, NotNow) else None)
-    _move(row, State.WAITING, fault=str(error), tries=tries, retry_at=timezone.now() + pause)
+    retry_at = timezone.now() + pause
+    _move(row, State.WAITING, fault=str(error), tries=tries, retry_at=retry_at, **fields)
 
 
 def _move(row: Outgoing, state: State, **fields: Any) -> bool:
@@ -188,6 +230,26 @@ def _move(row: Outgoing, state: State, **fields: Any) -> bool:
     row.state = state
     doorbell.refresh_pages()
     return True
+
+
+def _size(content: object) -> int:
+    return len(json.dumps(content, ensure_ascii=False).encode("utf-16-le", "surrogatepass"))
+
+
+def _formatted_parts(lines: list[Line]) -> Iterator[str]:
+    """The markup of each message. One ends within a line only if that line fills it."""
+    limit = MAX_ACTIVITY_BYTES - _size(text_activity(""))
+    part, size = "", 0
+    for line in lines:
+        pieces = [*markup_of(line), BREAK]
+        if _size(whole := "".join(pieces)) <= limit:
+            pieces = [whole]
+        for piece in pieces:
+            if size + _size(piece) > limit:
+                yield part
+                part, size = "", 0
+            part, size = part + piece, size + _size(piece)
+    yield part.removesuffix(BREAK)
 
 
 def _parts(text: str) -> Iterator[str]:

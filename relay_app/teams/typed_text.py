@@ -1,64 +1,175 @@
-"""Finds what the owner typed in a message's text, which Teams mixes with markup of its own."""
+"""Tells what the owner typed from what they forwarded or quoted, and from Teams' own markup."""
 
 import re
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 _REPLY = "schema.skype.com/Reply"
 _MENTION = "schema.skype.com/Mention"
-_QUOTATION_MARK = re.compile(r'<quoted messageId="[^"<>]*"\s*/>')
+_REPLY_MARK = re.compile(r'<quoted messageId="([^"<>]*)"\s*/>')
 _LEADING_MENTION = re.compile(r"\A\s*<at>[^<>]*</at>")
+_FORWARD_START = re.compile(r"<blockquote\b[^<>]*schema\.skype\.com/Forward", re.IGNORECASE)
+_QUOTE_START = re.compile(r"<blockquote\b[^<>]*schema\.skype\.com/", re.IGNORECASE)
+_QUOTE_END = re.compile(r"</blockquote\s*>", re.IGNORECASE)
+_QUOTE_TAG = re.compile(r"</?blockquote\b[^<>]*>", re.IGNORECASE)
+# "> 50 users" says "more than".
+_QUOTED_LINES = re.compile(r"(?:^[ \t]*>(?!=? ?[€$£]? ?\d).*\n?)+", re.MULTILINE)
+_BLOCKS = ("p", "div", "li", "tr", "pre", "h1", "h2", "h3", "h4", "blockquote")
 
 
-def typed_text(text: str, html: str, mentions: list[str]) -> str:
-    """Teams does not escape `text`, so only what Teams itself put there is taken out."""
-    if _QUOTATION_MARK.search(text):
-        text = _QUOTATION_MARK.sub("", text)
-    elif _REPLY in html:
-        # The quotation runs into the reply in `text`. Only the HTML tells them apart.
-        text = _reply_in(html)
-    elif text.lstrip().startswith("<blockquote") and _REPLY in text.partition(">")[0]:
-        text = text.partition("</blockquote>")[2]
+@dataclass(frozen=True)
+class Typed:
+    words: str = ""
+    """The owner's own. Nothing else may become an order or an answer."""
+    forwarded: list[str] = field(default_factory=list)
+    quoted: list[str] = field(default_factory=list)
+    replies: dict[str, str] = field(default_factory=dict)
+    """From the id of each message that this one replies to, to Teams' preview of it."""
+
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, self.words))
+
+    @property
+    def passages(self) -> list[str]:
+        return [*self.forwarded, *self.quoted]
+
+
+def read_typed(text: str, html: str, mentions: list[str]) -> Typed:
+    """`text` is not escaped, and quotations run into it. Only the HTML tells them apart."""
+    replies = dict.fromkeys(_REPLY_MARK.findall(text), "")
+    text = _REPLY_MARK.sub("", text)
+    html, forwarded = _cut(html, _FORWARD_START)
+    body = _Reader(html)
+    if forwarded or body.quoted or body.replies:
+        text = body.words
+    elif _QUOTE_START.search(text):
+        text, forwarded = _cut(text, _FORWARD_START)
+        text, quotation = _cut(text, _QUOTE_START)
+        body = _Reader(quotation)
+    elif body.titles and not body.has_own_words:
+        text = " ".join([_without(body.titles, text), body.words])
+    elif body.titles or body.has_emoji or not text.strip():
+        text = body.words
+
     text = text.replace("&nbsp;", " ").replace("\N{NO-BREAK SPACE}", " ").replace("\r\n", "\n")
     for mention in filter(None, mentions):
         text = text.replace(f"{mention} ", "").replace(mention, "")
-    return _LEADING_MENTION.sub("", text).strip()
+    text = _LEADING_MENTION.sub("", text)
+    return Typed(
+        words=_QUOTED_LINES.sub("", text).strip(),
+        forwarded=[_Reader(_QUOTE_TAG.sub("<br>", forwarded)).text] if forwarded else [],
+        quoted=[*body.quoted, *map(str.strip, _QUOTED_LINES.findall(text))],
+        replies=replies | body.replies,
+    )
 
 
-def _reply_in(html: str) -> str:
-    reader = _ReplyReader()
-    reader.feed(html)
-    reader.close()
-    return "".join(reader.pieces)
+def _cut(markup: str, opening: re.Pattern[str]) -> tuple[str, str]:
+    """The rest, and the quotation. That runs to the last end tag, so its author cannot end it."""
+    start = opening.search(markup)
+    if start is None:
+        return markup, ""
+    ends = [tag.end() for tag in _QUOTE_END.finditer(markup, start.end())]
+    end = max(ends, default=len(markup))
+    return f"{markup[: start.start()]} {markup[end:]}", markup[start.start() : end]
 
 
-class _ReplyReader(HTMLParser):
-    def __init__(self) -> None:
+def _without(titles: list[str], text: str) -> str:
+    text = " ".join(text.split())
+    for title in titles:
+        text = text.replace(title, "")
+    return text
+
+
+class _Reader(HTMLParser):
+    """Reads HTML as text, and keeps what stands in a quotation apart."""
+
+    def __init__(self, html: str) -> None:
         super().__init__()
-        self.pieces: list[str] = []
-        self._skipping: list[str] = []
+        self.quoted: list[str] = []
+        self.replies: dict[str, str] = {}
+        self.titles: list[str] = []
+        self.has_emoji = self.has_own_words = False
+        self._own: list[str] = []
+        self._addresses: list[str] = []
+        self._pieces = self._own
+        self._quotations: list[dict[str, str]] = []
+        self._link: tuple[str, int] | None = None
+        self._mention = ""
+        self.feed(html)
+        self.close()
+        while self._quotations:
+            self.handle_endtag("blockquote")
+
+    @property
+    def text(self) -> str:
+        """All that stands outside quotations."""
+        return "".join(self._own).strip()
+
+    @property
+    def words(self) -> str:
+        """A page's author chose its title, so a link with no words around it is only an address."""
+        if self.titles and not self.has_own_words:
+            return " ".join(self._addresses)
+        return self.text
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value or "" for name, value in attrs}
         kind = attributes.get("itemtype", "")
-        if kind.endswith((_REPLY, _MENTION)) or tag in self._skipping:
-            self._skipping.append(tag)
+        if tag == "blockquote":
+            if not self._quotations:
+                self._pieces, self._link = [], None
+            self._quotations.append(attributes)
+        elif tag == "at" or kind.endswith(_MENTION):
+            self._mention = tag
+            self._pieces.append("<at>")
+        elif tag == "a" and attributes.get("href"):
+            self._link = attributes["href"], len(self._pieces)
         elif tag == "br":
-            self._keep("\n")
+            self._pieces.append("\n")
+        elif tag == "li":
+            self._pieces.append("- ")
         elif tag == "emoji" or kind.endswith("/Emoji"):
-            self._keep(attributes.get("alt", ""))
+            self.has_emoji = True
+            self._pieces.append(attributes.get("alt", ""))
 
     def handle_endtag(self, tag: str) -> None:
-        if self._skipping[-1:] == [tag]:
-            self._skipping.pop()
-        elif tag in ("p", "div", "li", "tr", "pre"):
-            self._keep("\n")
+        if tag == "blockquote" and self._quotations:
+            self._end_quotation()
+        if tag == self._mention:
+            self._mention = ""
+            self._pieces.append("</at>")
+        elif tag == "a" and self._link:
+            self._end_link(*self._link)
+        elif tag in _BLOCKS and self._pieces[-1:] != ["\n"]:
+            self._pieces.append("\n")
         elif tag in ("td", "th"):
-            self._keep("\t")
+            self._pieces.append("\t")
 
     def handle_data(self, data: str) -> None:
         if data.strip("\r\n"):
-            self._keep(data)
+            self._pieces.append(data)
+        if data.strip() and not (self._quotations or self._link or self._mention):
+            self.has_own_words = True
 
-    def _keep(self, piece: str) -> None:
-        if not self._skipping:
-            self.pieces.append(piece)
+    def _end_quotation(self) -> None:
+        attributes = self._quotations.pop()
+        if not self._quotations:
+            text = "".join(self._pieces).strip()
+            self._pieces, self._link = self._own, None
+            if attributes.get("itemtype", "").endswith(_REPLY):
+                self.replies[attributes.get("itemid", "")] = text
+            else:
+                self.quoted.append(text)
+
+    def _end_link(self, address: str, start: int) -> None:
+        """The address comes first, so that a title is never read as an agent's name."""
+        self._link = None
+        title = " ".join("".join(self._pieces[start:]).split())
+        if not self._quotations:
+            self._addresses.append(address)
+        if title.rstrip("/") in (address.rstrip("/"), re.sub(r"^\w+:/*|/$", "", address)):
+            return
+        self._pieces[start:] = [f"{address} (“{title}”)" if title else f" {address}"]
+        if not self._quotations:
+            self.titles.append(title)

@@ -82,13 +82,13 @@ def check_quotes(fleet, owner):
 
 
 def check_teams(fleet, owner):
-    """A result whose sending was cut off may be missing, and is then on record as unknown."""
+    """No result is missing, and one comes again only after its sending was cut off."""
     results = Counter(re.findall(r"Finished (\d+)\.", "\n".join(owner.teams.texts)))
     spoken = {order.split()[-1] for order in owner.orders if order.startswith(LISTENER)}
-    unknown = rows(fleet, "SELECT * FROM relay_app_outgoing WHERE state = 'unknown'")
-    in_doubt = set(re.findall(r"Finished (\d+)\.", repr([tuple(one) for one in unknown])))
-    assert set(results.values()) <= {1}
-    assert set(results) | in_doubt == spoken
+    repeated = rows(fleet, "SELECT * FROM relay_app_outgoing WHERE unclear_tries > 0")
+    in_doubt = set(re.findall(r"Finished (\d+)\.", repr([tuple(one) for one in repeated])))
+    assert {number for number, count in results.items() if count > 1} <= in_doubt
+    assert set(results) == spoken
 
 
 def check_records(fleet, owner):

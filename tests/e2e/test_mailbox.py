@@ -67,7 +67,8 @@ def test_a_voice_note_becomes_a_card_a_file_and_a_conversation(fleet):
         mailbox.post_activity(teams.accepts_file(message_with("acceptContext"))).raise_for_status()
         assert wait_for(lambda: teams.uploads) == {"sheet.md": b"Room: Red"}
         assert len(RESULT) > 50_000
-        assert "".join(teams.texts).count(RESULT.strip()) == 1
+        shown = RESULT.strip().replace("[sheet](sheet.md)", "sheet (sheet.md)")
+        assert "".join(teams.texts).count(shown) == 1
 
         mailbox.post_activity(teams.says(NEXT, {"Angebot Müller.pdf": b"%PDF\xff"}))
         message_with("Taken as an order for Anna, continuing your conversation.")

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from html import escape
 from itertools import count
 from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
 
 from tests.stand_ins.entra import Entra
 from tests.stand_ins.https import Answer, StandIn, trusting_variables
@@ -19,6 +20,10 @@ RATE_LIMITS = [(1, 7), (2, 8), (30, 60), (3600, 1800)]
 ADAPTIVE_CARD = "application/vnd.microsoft.card.adaptive"
 CONSENT_CARD = "application/vnd.microsoft.teams.card.file.consent"
 FILE_CARD = "application/vnd.microsoft.teams.card.file.info"
+
+# What a text message shows on desktop, iOS and Android alike.
+TAGS = {"b", "strong", "i", "em", "code", "pre", "blockquote", "a", "br"}
+SCHEMA = "http://schema.skype.com"
 
 REQUIRED = {
     "AdaptiveCard": ["version"],
@@ -45,6 +50,22 @@ CHILDREN = ["body", "items", "inlines", "columns", "rows", "cells", "actions"]
 
 def error(status, code, message, headers=None):
     return Answer(status, {"error": {"code": code, "message": message}}, headers or {})
+
+
+def markup(message):
+    """The elements of a message in the format "xml", under one root."""
+    return ElementTree.fromstring(f"<text>{message['text'].replace('<br>', '<br/>')}</text>")
+
+
+def shown(message):
+    """A message's text as the owner sees it. Plain text shows all its marks."""
+    if message.get("textFormat") != "xml":
+        return message["text"]
+    root = markup(message)
+    assert {element.tag for element in root.iterfind(".//*")} <= TAGS
+    for element in root.iter("br"):
+        element.text = "\n"
+    return "".join(root.itertext())
 
 
 def elements(element):
@@ -127,11 +148,11 @@ class Teams(StandIn):
 
     @property
     def texts(self):
-        return [message["text"] for message in self.messages if "text" in message]
+        return [shown(message) for message in self.messages if "text" in message]
 
-    def says(self, text, files=None, pictures=()):
+    def says(self, text, files=None, pictures=(), html=None):
         """`files` maps names to bytes. `pictures` are bytes pasted into the message."""
-        attachments = [{"contentType": "text/html", "content": f"<p>{escape(text)}</p>"}]
+        attachments = [{"contentType": "text/html", "content": html or f"<p>{escape(text)}</p>"}]
         for name, content in (files or {}).items():
             address = self._serve("/drive/download", content) + "?tempauth=link-secret"
             info = {"downloadUrl": address, "uniqueId": secrets.token_hex(8)}
@@ -141,6 +162,58 @@ class Teams(StandIn):
             address = self._serve("/emea/v3/attachments", content)
             attachments.append({"contentType": "image/*", "contentUrl": address})
         return self._from_owner("message", text=text, textFormat="plain", attachments=attachments)
+
+    def forwards(self, passage, words="", *, shape="both", **more):
+        """Where a bot finds the passage is not documented: in the text, the HTML or both."""
+        quotation = f'<blockquote itemtype="{SCHEMA}/Forward"><p>{escape(passage)}</p></blockquote>'
+        if shape == "text":
+            return self.says(f"{words}{quotation}") | {"attachments": []}
+        text = f"{words}\r\n{passage}" if shape == "both" else words
+        return self.says(text, html=f"<p>{escape(words)}</p>\r\n{quotation}", **more)
+
+    def replies(self, message, words, *, shape="entity", **more):
+        """Teams marks a reply with an entity. Older clients run the quotation into the text."""
+        preview = shown(message)[:200] if "text" in message else None
+        if shape == "entity":
+            quoted = {"messageId": message["id"], "preview": preview}
+            activity = self.says(words, **more)
+            activity["text"] = f'<quoted messageId="{message["id"]}"/> {words}'
+            return activity | {"entities": [{"type": "quotedReply", "quotedReply": quoted}]}
+        html = (
+            f'<blockquote itemscope="" itemtype="{SCHEMA}/Reply" itemid="{message["id"]}">'
+            f'<strong itemprop="mri">Fleet</strong><p itemprop="preview">{escape(preview or "")}'
+            f"</p></blockquote><p>{escape(words)}</p>"
+        )
+        return self.says(f"Fleet\r\n{preview or ''}\r\n{words}", html=html, **more)
+
+    def links(self, title, address, before="", after=""):
+        """The text has only the title."""
+        link = f'<a href="{escape(address)}" title="{escape(address)}">{escape(title)}</a>'
+        return self.says(f"{before}{title}{after}", html=f"<p>{before}{link}{after}</p>")
+
+    def sends_emoji(self, emoji):
+        address = "https://statics.teams.cdn.office.net/evergreen-assets/20_f.png"
+        image = f'<img itemscope="" itemtype="{SCHEMA}/Emoji" src="{address}" alt="{emoji}">'
+        activity = self.says("", html=f"<p><span>{image}</span></p>")
+        activity["attachments"].append({"contentType": "image/*", "contentUrl": address})
+        return activity
+
+    def sends_voice_clip(self):
+        html = (
+            f'<div><span itemid="1" itemscope="" itemtype="{SCHEMA}/InputExtension"></span></div>'
+        )
+        return self.says("", html=html) | {"text": None}
+
+    def edits(self, activity, text, event="editMessage"):
+        """An edit has the id of its message, and need not have its attachments."""
+        return self._change(activity, "messageUpdate", event) | {"text": text}
+
+    def deletes(self, activity):
+        return self._change(activity, "messageDelete", "softDeleteMessage")
+
+    def _change(self, activity, kind, event):
+        data = {"eventType": event, "tenant": {"id": self.tenant_id}}
+        return self._from_owner(kind, id=activity["id"], channelData=data)
 
     def presses(self, message, title, /, **inputs):
         card = list(elements(message["attachments"][0]["content"]))

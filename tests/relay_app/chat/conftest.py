@@ -10,6 +10,7 @@ from relay_app.chat.release import release_due
 from relay_app.cloud.envelopes import Envelope
 from relay_app.models import Outgoing
 from relay_app.teams.activities import activity_from_owner
+from tests.stand_ins.teams import shown
 
 
 class Phone:
@@ -30,7 +31,7 @@ class Phone:
 
     @property
     def text(self):
-        return [row.activity["text"] for row in self.rows if "text" in row.activity][-1]
+        return [shown(row.activity) for row in self.rows if "text" in row.activity][-1]
 
     @property
     def card(self):

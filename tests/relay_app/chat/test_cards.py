@@ -102,7 +102,7 @@ def test_a_permission_too_long_for_a_card_can_only_be_refused_there(phone, job):
 
 def test_text_stays_text_in_a_card(phone, job):
     words = "[click](https://a.example) <at>Anna</at> {{DATE(2017-02-14T06:08:39Z)}} **x**"
-    ask_question(job, words)
+    ask_permission(job, "Bash", {"command": words})
 
     assert words in phone.card_text
     assert {block["type"] for block in phone.card["body"]} == {"RichTextBlock", "Input.Text"}

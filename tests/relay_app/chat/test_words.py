@@ -120,7 +120,7 @@ def test_a_result_returns_the_way_the_order_came_with_its_files(phone, anna):
         (anna.path / name).write_text("x")
     finish(run, text="See [it](Angebot%20M%C3%BCller.md), not [this](../charly/agent.json).")
 
-    assert phone.text.startswith("Anna: See [it]")
+    assert phone.text.startswith("Anna: See it (Angebot Müller.md), not this (agent.json).")
     offered = [
         row.activity["attachments"][0] for row in phone.rows if "attachments" in row.activity
     ]

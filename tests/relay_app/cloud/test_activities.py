@@ -74,6 +74,14 @@ def test_only_a_repeat_has_the_same_id(host):
     assert len({first, *others}) == 3
 
 
+def test_each_edit_and_the_deletion_of_a_message_is_queued_once(host):
+    edit = {"type": "messageUpdate", "text": "Anna, one"}
+    for changes in [{}, edit, edit, edit | {"text": "Anna, two"}, {"type": "messageDelete"}]:
+        assert status(host, **changes) == 200
+    ids = [envelope.id for envelope in envelopes(host)]
+    assert (ids[1], len(set(ids))) == (ids[2], 4)
+
+
 def test_each_wrong_token_is_refused(host):
     now = int(time.time())
     unendorsed = host.bot_keys.publish(endorsements=["webchat"])

@@ -1,10 +1,16 @@
 """A Teams stand-in that Fleet is set up for."""
 
 import time
+import uuid
 
 import pytest
+from django.utils import timezone
 
-from relay_app.models import Outgoing
+from relay_app.chat.intake import take_stored
+from relay_app.chat.release import release_due
+from relay_app.cloud.envelopes import Envelope
+from relay_app.mailbox.store import store
+from relay_app.models import Incoming, Outgoing
 from relay_app.teams import pace
 from relay_app.teams.activities import parse_activity, remember_chat
 from relay_app.teams.outbox import send_due
@@ -43,3 +49,20 @@ def send_all(monkeypatch):
         raise AssertionError("The outbox does not empty.")
 
     return send_all
+
+
+@pytest.fixture
+def deliver(teams, anna, charly, send_all, monkeypatch):
+    """Takes the activities as one backlog, and sends what follows. Returns the last one's row."""
+    teams.rate_limits = []
+    monkeypatch.setattr(pace, "RATE_LIMITS", {})
+
+    def deliver(*activities, at=None):
+        given = {"source": "teams", "spoken_at": at or timezone.now()}
+        rows = [store(Envelope(id=uuid.uuid4().hex, activity=one, **given)) for one in activities]
+        take_stored()
+        release_due()
+        send_all()
+        return Incoming.objects.get(pk=rows[-1].pk) if rows else None
+
+    return deliver

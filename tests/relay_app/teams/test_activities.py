@@ -52,7 +52,9 @@ def test_a_quotation_that_runs_into_the_reply_is_left_out(teams):
         ({"type": "conversationUpdate"}, "greeting"),
         ({"type": "installationUpdate", "action": "add"}, "greeting"),
         ({"type": "installationUpdate", "action": "remove"}, "other"),
-        ({"type": "messageUpdate"}, "other"),
+        ({"type": "messageUpdate"}, "edit"),
+        ({"type": "messageDelete"}, "deletion"),
+        ({"type": "typing"}, "other"),
     ],
 )
 def test_kinds(teams, fields, kind):

@@ -174,7 +174,7 @@ def test_a_file_that_cannot_be_offered_is_explained(teams, anna, monkeypatch, pa
     monkeypatch.setattr(offers, "MAX_OFFER_BYTES", 3)
     (anna.path / "empty").touch()
     (anna.path / "large").write_text("four")
-    (anna.path / "link").symlink_to(anna.path.parent / "CLAUDE.md")
+    (anna.path / "link").symlink_to(anna.path.parent / "charly" / "CLAUDE.md")
     offer_file(anna, path)
     prepare_offers()
     send_due()

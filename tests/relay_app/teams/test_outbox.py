@@ -1,4 +1,4 @@
-"""Messages arrive once, whole and in order, or say why not."""
+"""Messages arrive whole and in order, or say why not."""
 
 import time
 from datetime import timedelta
@@ -102,7 +102,9 @@ def test_retry_after_holds_back_everything(teams):
         Answer(429, None, {"Retry-After": "0.05"}),
         Answer(429, None, {"Retry-After": "nan"}),
         Answer(412),
+        Answer(502),
         Answer(503),
+        Answer(504),
     ],
 )
 def test_what_teams_did_not_take_is_sent_again_in_order(teams, send_all, mishap):
@@ -160,7 +162,7 @@ def test_messages_wait_until_a_setting_is_mended(teams, monkeypatch, send_all, n
 
 
 @pytest.mark.parametrize("mishap", [lose_the_answer, answer_502, answer_late])
-def test_a_post_with_an_unknown_outcome_is_not_repeated(teams, send_all, monkeypatch, mishap):
+def test_a_post_with_an_unknown_outcome_is_repeated(teams, send_all, monkeypatch, mishap):
     if mishap is answer_late:
         monkeypatch.setattr(connector, "TIMEOUT_SECONDS", 3)
     teams.mishaps = [mishap]
@@ -168,11 +170,18 @@ def test_a_post_with_an_unknown_outcome_is_not_repeated(teams, send_all, monkeyp
     queue_text("two")
     send_all()
 
-    assert teams.texts == ["one", "two"]
-    assert states() == ["unknown", "sent"]
+    assert teams.texts == ["one", "one", "two"]
+    assert states() == ["sent", "sent"]
 
 
-def test_a_crash_while_sending_leaves_the_outcome_unknown(teams, monkeypatch):
+def test_a_long_outage_does_not_use_up_the_tries_for_a_502(teams, send_all):
+    teams.mishaps = [Answer(503)] * 5 + [Answer(502)]
+    queue_text("one")
+    send_all()
+    assert teams.texts == ["one"]
+
+
+def test_a_message_is_sent_again_after_a_crash_while_sending(teams, monkeypatch, send_all):
     def crash(*arguments):
         raise SystemExit
 
@@ -181,10 +190,10 @@ def test_a_crash_while_sending_leaves_the_outcome_unknown(teams, monkeypatch):
         dying.setattr(session, "_field", crash)
         with pytest.raises(SystemExit):
             send_due()
-    send_due()
+    send_all()
 
-    assert teams.texts == ["one"]
-    assert states() == ["unknown"]
+    assert teams.texts == ["one", "one"]
+    assert states() == ["sent"]
 
 
 def test_a_refused_message_names_the_cause_and_the_rest_go_on(teams):
@@ -237,12 +246,21 @@ def test_a_replacement_that_keeps_failing_lets_the_rest_go(teams, send_all):
 
 
 def test_a_card_that_may_be_there_is_followed_by_its_outcome(teams, send_all):
-    teams.mishaps = [lose_the_answer]
+    teams.mishaps = [lose_the_answer] + [Answer(502)] * 4
     card = queue_card("question")
     queue_card("outcome", replaces=card)
     queue_card("later outcome", replaces=card)
     send_all()
     assert summaries(teams) == ["question", "later outcome"]
+
+
+def test_a_card_that_is_decided_between_two_tries_is_followed_by_its_outcome(teams, anna, send_all):
+    teams.mishaps = [answer_502]
+    card = queue_card("question", decision=Decision.objects.create(kind="question", agent=anna))
+    send_due()
+    queue_card("outcome", replaces=Outgoing.objects.get(pk=card.pk))
+    send_all()
+    assert summaries(teams) == ["question", "outcome"]
 
 
 def test_a_decisions_unsent_card_is_dropped_with_its_outcome(teams, anna):
