@@ -156,14 +156,12 @@ def test_a_hostile_script_cannot_send_delete_or_write_to_another_library(
 
 def test_the_brakes_page_shows_the_limits_and_what_holds_them(fleet):
     page = brakes_page(fleet)
-    limits = re.findall(r'<th scope="col" title="[^"]*">(.*?)</th>', page)
-    row = first(r"(?s)>Anna</span></a></th>(.*?)</tr>", page)
-    cells = [re.sub("<.*?>", "", cell) for cell in re.findall("<td>(.*?)</td>", row)]
-    holders = dict(zip(limits, cells, strict=True))
+    section = first(r'(?s)aria-label="Anna">(.*?)</section>', page)
+    holders = dict(re.findall(r"<summary><span>(.*?) <small>\((.*?)\)</small>", section))
 
-    assert holders["Sending mail"] == "token scope"
-    assert holders["Delete, share"] == "door"
-    assert holders["CRM"] == "gate"
+    assert holders["It can leave drafts in Outlook, and cannot send them."] == "token scope"
+    assert [held for limit, held in holders.items() if "shares nothing" in limit] == ["door"]
+    assert holders["It changes nothing in the CRM without your approval."] == "gate"
 
 
 def test_a_token_that_can_send_stops_the_mail_tools(fleet, entra, graph, question):

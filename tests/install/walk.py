@@ -68,7 +68,8 @@ def _prepares(request):
     yield Call("Read", file_path=str(case / "discovery-call.txt"))
     answer = yield ask("What should the meeting aim for?")
     yield Call("Write", file_path=str(case / "prep-sheet.md"), content=answer)
-    yield Call("Bash", command="echo $((40 + 2)) > cases/nordkai/sum.txt")
+    program = "import docx, openpyxl, pptx, pypdf; print(40 + 2)"
+    yield Call("Bash", command=f"python3 -I -c '{program}' > cases/nordkai/sum.txt")
     yield Say("The prep sheet is ready.")
 
 
