@@ -10,7 +10,7 @@ from django.core.management import ManagementUtility, load_command_class
 from django.core.management import get_commands as get_command_apps
 
 from fleet_project.config import find_home, read_config
-from fleet_project.home import create_state_folder
+from fleet_project.home import create_state_folder, keep_out_of_checkout
 
 PRODUCT_COMMANDS = [
     *("up", "login", "order", "desk", "decide", "jobs", "cancel", "undo", "search"),
@@ -75,6 +75,7 @@ def _run(home: Path, *, create: bool) -> None:
     try:
         read_config(home)
         if create:
+            keep_out_of_checkout(home)
             create_state_folder(home)
     except ImproperlyConfigured as error:
         print(error, file=sys.stderr)

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat, ValidationError, field_validator
 
 from agents_app.text import Refusal
 from agents_app.variables import Variables, build, fleets_variables, read_env_file
+from fleet_project.home import default_home
 
 
 class Config(Variables):
@@ -42,7 +43,7 @@ class Config(Variables):
 
 
 def find_home() -> Path:
-    return Path(os.environ.get("FLEET_HOME") or "~/Fleet").expanduser().resolve()
+    return Path(os.environ.get("FLEET_HOME") or default_home()).expanduser().resolve()
 
 
 def read_config(home: Path) -> Config:

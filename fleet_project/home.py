@@ -1,10 +1,56 @@
-"""Creates the private part of FLEET_HOME, which has to exist before Django's settings load."""
+"""Chooses FLEET_HOME and creates its private part, before Django's settings load."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+
+FOLDERS = ["state", "agents", "erp", "peers"]
+
+
+def default_home() -> Path:
+    """`~/Fleet`, unless that is a checkout, as it is on a Mac after cloning into `~/fleet`."""
+    usual, spare = Path.home() / "Fleet", Path.home() / "Fleet-home"
+    if _is_home(usual):
+        return usual
+    return spare if _is_home(spare) or checkout_around(usual.resolve()) else usual
+
+
+def checkout_around(path: Path) -> Path | None:
+    """The copy of Fleet's source that is this folder, or holds it."""
+    for folder in [path, *path.parents]:
+        if all(os.path.isfile(folder / name) for name in ["manage.py", "fleet_project/cli.py"]):
+            return folder
+    return None
+
+
+def keep_out_of_checkout(home: Path) -> None:
+    """Refuse a new home in a checkout. One that is there already is hidden from its git."""
+    checkout = checkout_around(home)
+    if checkout is None:
+        return
+    if not _is_home(home):
+        raise ImproperlyConfigured(
+            f"FLEET_HOME {home} is in Fleet's checkout {checkout}, where git would pick up your "
+            "keys and your customers' files. Set FLEET_HOME to a folder outside it."
+        )
+    if (checkout / ".git").is_dir():
+        exclude = checkout / ".git" / "info" / "exclude"
+        exclude.parent.mkdir(exist_ok=True)
+        places = [bytes(home.relative_to(checkout) / name) for name in FOLDERS]
+        patterns = [b"/" + re.sub(rb"[][*?\\]", rb"\\\g<0>", place) + b"/" for place in places]
+        with exclude.open("a+b") as file:
+            file.seek(0)
+            present = file.read().splitlines()
+            file.writelines(b"\n" + one + b"\n" for one in patterns if one not in present)
+
+
+def _is_home(path: Path) -> bool:
+    return os.path.isdir(path / "state")
 
 
 def create_state_folder(home: Path) -> None:
