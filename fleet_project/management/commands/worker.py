@@ -19,6 +19,7 @@ from agents_app import clusters
 from agents_app.brakes.sandbox import sandbox_fault
 from agents_app.plug_ins import load_plug_ins
 from fleet_project.logs import log_uncaught_faults
+from fleet_project.supervisor.proxies import look_up_proxies_elsewhere
 from fleet_project.supervisor.retirement import retire_when_idle
 
 _task = ExitStack()
@@ -45,6 +46,7 @@ class Command(BaseCommand):
         post_execute_in_worker.connect(retire_when_idle)
         pre_execute.connect(_begin_task)
         post_execute_in_worker.connect(_end_task)
+        look_up_proxies_elsewhere()
         gc.freeze()
         context = multiprocessing.get_context("fork")
         Sentinel(context.Event(), context.Event(), uuid.uuid4())
