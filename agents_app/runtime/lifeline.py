@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 2
 PR_SET_CHILD_SUBREAPER = 36
+MAX_CHILDREN = 16_384
 
 # Linux hands a subreaper the orphans among its descendants. Elsewhere they must be known in time.
 ADOPTS_ORPHANS = sys.platform == "linux"
@@ -63,10 +64,27 @@ def reap(statuses: dict[int, int]) -> bool:
 
 
 def descendants(known: "list[Process]") -> "list[Process]":
-    from psutil import Process
+    """Those that are still running, parents first. On a Mac, orphans are among the known."""
+    from psutil import Error, Process
 
-    found = dict.fromkeys([*known, *Process().children(recursive=True)])
-    return [process for process in found if process.is_running()]
+    if ADOPTS_ORPHANS:
+        return Process().children(recursive=True)
+    # psutil finds children by asking each process of the machine for its parent.
+    found = {process.pid: process for process in known if process.is_running()}
+    parents = [os.getpid(), *found]
+    while parents:
+        for pid in children_on_macos(parents.pop()):
+            if pid not in found:
+                with suppress(Error):
+                    found[pid] = Process(pid)
+                    parents.append(pid)
+    return list(found.values())
+
+
+def children_on_macos(parent: int) -> list[int]:
+    pids = (ctypes.c_int * MAX_CHILDREN)()
+    count = ctypes.CDLL(None).proc_listchildpids(parent, pids, ctypes.sizeof(pids))
+    return pids[: max(count, 0)]
 
 
 def end_all(known: "list[Process]", statuses: dict[int, int]) -> None:
