@@ -2,7 +2,9 @@
 
 import json
 import os
+import platform
 import re
+import shlex
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -125,12 +127,20 @@ def read_sign_in() -> SignIn:
 
 
 def sign_in_advice() -> str:
-    binary, file = claude_binary(), settings.FLEET_STATE / ".env"
-    return _(
+    binary, file = shlex.quote(str(claude_binary())), settings.FLEET_STATE / ".env"
+    advice = _(
         "Run `{binary} auth login` in a terminal (or `claude`, if you have it), "
         "or put `ANTHROPIC_API_KEY=...` into `{file}`. Fleet then goes on by "
         "itself. To look around without an account, run `fleet up --demo`."
     ).format(binary=binary, file=file)
+    return f"{advice} {token_advice()}" if platform.system() == "Darwin" else advice
+
+
+def token_advice() -> str:
+    return _(
+        "For a sign-in that needs no keychain, run `{binary} setup-token`, and put "
+        "`CLAUDE_CODE_OAUTH_TOKEN=...` with what it prints into `{file}`."
+    ).format(binary=shlex.quote(str(claude_binary())), file=settings.FLEET_STATE / ".env")
 
 
 def _pick(variables: dict[str, str], patterns: list[str]) -> dict[str, str]:

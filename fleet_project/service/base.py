@@ -50,6 +50,10 @@ class Service(ABC):
         """Whether it runs while the owner is logged out. None where that is not to be had."""
         return None
 
+    def notes(self) -> list[str]:
+        """What the owner should know about the installed service on this system."""
+        return []
+
 
 def home_tag() -> str:
     return hashlib.sha256(bytes(settings.FLEET_HOME)).hexdigest()[:8]

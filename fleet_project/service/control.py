@@ -115,4 +115,4 @@ def _notes(service: Service, lingering: bool | None) -> list[str]:
             "It runs only while you are logged in. `loginctl enable-linger` keeps it running, "
             "and starts it at boot."
         )
-    return notes
+    return [*notes, *service.notes()]

@@ -12,6 +12,8 @@ from xml.parsers.expat import ExpatError
 
 from django.conf import settings
 
+from agents_app.runtime.installation import CLOUDS, token_advice
+from agents_app.variables import stored_variables
 from fleet_project.service.base import (
     RESTART_SECONDS,
     STOP_SECONDS,
@@ -21,6 +23,8 @@ from fleet_project.service.base import (
     fleet_up,
     home_tag,
 )
+
+WITHOUT_KEYCHAIN = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", *CLOUDS]
 
 
 class LaunchdAgent(Service):
@@ -45,17 +49,25 @@ class LaunchdAgent(Service):
                 "ThrottleInterval": RESTART_SECONDS,
                 "ExitTimeOut": STOP_SECONDS,
                 "ProcessType": "Interactive",  # Otherwise its CPU and disk are throttled.
+                "MaterializeDatalessFiles": True,  # Otherwise online-only files cannot be read.
                 "StandardOutPath": os.devnull,  # That is where `fleet up` prints sign-in links.
                 "StandardErrorPath": str(self._log_file),
             }
         )
 
     def runs_this_python(self) -> bool:
-        with suppress(ValueError, ExpatError):
-            return bool(
-                plistlib.loads(self.file.read_bytes()).get("ProgramArguments") == fleet_up()
+        return self._installed().get("ProgramArguments") == fleet_up()
+
+    def notes(self) -> list[str]:
+        notes = []
+        if not self._installed().get("MaterializeDatalessFiles"):
+            notes.append("It cannot read online-only files. Run `fleet service install` again.")
+        if not any(map(stored_variables().get, WITHOUT_KEYCHAIN)):
+            notes.append(
+                "Under launchd, Claude Code may not find the sign-in in your keychain. "
+                f"{token_advice()}"
             )
-        return False
+        return notes
 
     def start(self) -> None:
         self._log_file.parent.mkdir(exist_ok=True)
@@ -69,6 +81,11 @@ class LaunchdAgent(Service):
 
     def is_active(self) -> bool:
         return bool(re.search(r"^\s*state = running$", self._description(), re.MULTILINE))
+
+    def _installed(self) -> dict[str, object]:
+        with suppress(ValueError, ExpatError):
+            return dict(plistlib.loads(self.file.read_bytes()))
+        return {}
 
     def _description(self) -> str:
         """Empty unless it is loaded."""

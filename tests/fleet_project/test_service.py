@@ -16,6 +16,7 @@ from django.core.management import CommandError, call_command
 
 from agents_app import locks
 from agents_app.jobs.questions import ask_question
+from agents_app.runtime.installation import agent_environment, sign_in_advice
 from fleet_project.service import awake
 from tests.stand_ins import service_managers
 from tests.steps import order, start
@@ -120,6 +121,23 @@ def test_launchd_gets_odd_paths_as_they_are(odd_paths, mac, settings):
     assert agent["EnvironmentVariables"]["FLEET_HOME"] == str(settings.FLEET_HOME)
     assert pick(agent, "KeepAlive", "StandardOutPath") == [True, "/dev/null"]
     assert Path(agent["StandardErrorPath"]).parent.is_dir()
+
+
+def test_launchd_may_download_online_only_files(user, mac):
+    file = Path(service("install")["file"])
+    agent = plistlib.loads(file.read_bytes())
+    assert agent.pop("MaterializeDatalessFiles") is True
+    assert "online-only" not in str(service()["notes"])
+    file.write_bytes(plistlib.dumps(agent))
+    assert "cannot read online-only files" in service()["notes"][0]
+
+
+def test_a_mac_is_told_of_the_token_until_it_has_one(user, mac, settings):
+    [note] = service("install")["notes"]
+    assert "setup-token" in note and "setup-token" in sign_in_advice()
+    (settings.FLEET_STATE / ".env").write_text("CLAUDE_CODE_OAUTH_TOKEN=dummy\n")
+    assert service()["notes"] == []
+    assert agent_environment()["CLAUDE_CODE_OAUTH_TOKEN"] == "dummy"
 
 
 def test_secrets_stay_out_of_the_file_and_are_named_until_they_are_moved(
