@@ -54,6 +54,7 @@ from agents_app.workspace.causes import cause_of_error
 from agents_app.workspace.git import GitError
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import agent_folders
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.versions import VERSIONS
 
 COMPRESSION = 3
@@ -112,7 +113,7 @@ def make_backup(occasion: Occasion, path: Path | None = None, passphrase: str = 
 
 def is_private(folder: Path) -> bool:
     """Whether it really lies in state/. The owner may have linked backups/ to another drive."""
-    return folder.resolve().is_relative_to(settings.FLEET_STATE.resolve())
+    return is_within(folder.resolve(), [settings.FLEET_STATE.resolve()])
 
 
 def passphrase_for(folder: Path) -> str:
@@ -265,12 +266,12 @@ def _pack_workspace(packer: Packer) -> None:
     linked = [
         name
         for name in [*agent_folders(workspace), LIBRARY]
-        if not Path(os.path.realpath(workspace / name)).is_relative_to(workspace)
+        if not is_within(Path(os.path.realpath(workspace / name)), [workspace])
     ]
     skipped = {PurePosixPath(WORKSPACE, name) for name in [".git", *linked]}
     for path in [settings.FLEET_STATE, *(home / name for name in BESIDE_STATE)]:
-        if path.is_relative_to(workspace):
-            skipped.add(PurePosixPath(WORKSPACE, path.relative_to(workspace)))
+        if is_within(path, [workspace]):
+            skipped.add(PurePosixPath(WORKSPACE, *path.parts[len(workspace.parts) :]))
     packer.add(WORKSPACE, workspace, skipped.__contains__)
     for name in linked:
         packer.add(f"{WORKSPACE}/{name}", workspace / name)

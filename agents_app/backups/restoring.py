@@ -51,6 +51,7 @@ from agents_app.jobs.setup import SET_UP, UNFINISHED_RESTORE
 from agents_app.text import Refusal
 from agents_app.workspace.git import GitError
 from agents_app.workspace.locale import follow_locale
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.starter import create_workspace, is_first_start
 
 _OF_ANY_HOME = ("secret_key", ".env")
@@ -99,7 +100,7 @@ def _alone() -> Iterator[None]:
 
 def _check_workspace() -> None:
     workspace = settings.FLEET_WORKSPACE
-    if settings.FLEET_HOME.is_relative_to(workspace):
+    if is_within(settings.FLEET_HOME, [workspace]):
         raise Refusal(f"The home lies inside the workspace {workspace}. Name another for either.")
 
 

@@ -39,7 +39,8 @@ class WithholdingPacker(Packer):
         for credential in [*secrets_in(os.environ), *secrets_in(self._variables)]:
             self._mask.learn(credential)
         for path in [env_file(), *_settings_files(), *_earlier_settings()]:
-            with suppress(OSError), path.open("rb") as file:  # What cannot be read is not packed.
+            # These are not packed either. An online-only file might be, once it has arrived.
+            with suppress(FileNotFoundError, PermissionError), path.open("rb") as file:
                 self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES))
 
     def learn_history(self, history: RepositoryCopy) -> None:
@@ -107,12 +108,17 @@ def _settings_files() -> Iterator[Path]:
     workspace = settings.FLEET_WORKSPACE
     linked = [workspace / name for name in agent_folders(workspace)]
     for root in [workspace, *filter(Path.is_symlink, linked), settings.FLEET_HOME / "peers"]:
-        for folder, subfolders, names in os.walk(root):
+        for folder, subfolders, names in os.walk(root, onerror=_raise_unless_left_out):
             subfolders[:] = set(subfolders) - {"node_modules", "objects"}
             paths = (Path(folder, name) for name in names)
             yield from (
                 path for path in paths if SETTINGS_FILE.search(str(path)) and path.is_file()
             )
+
+
+def _raise_unless_left_out(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError):
+        raise error
 
 
 def _earlier_settings() -> set[Path]:

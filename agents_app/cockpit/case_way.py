@@ -17,6 +17,7 @@ from agents_app.models import Agent, Change, Handoff, Job, Reading
 from agents_app.text import Refusal
 from agents_app.workspace.boards import Row, case_key, read_board, read_note
 from agents_app.workspace.cases import CASE_FILE, CASES, Case, find_case, without_legal_form
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.markup import loosely
 from agents_app.workspace.paths import Entry, list_folder
 
@@ -89,7 +90,7 @@ def _share(agent: Agent, name: str, keys: set[str]) -> Share:
 def _may_have_case(agent: Agent, name: str) -> bool:
     """Finding that an agent has no such case would read all its cases, each time."""
     plain, cases = _plain(name), f"{agent.path}/{CASES}"
-    with suppress(OSError):
+    with suppress(OSError), noting_failure(cases):
         marks = {slug: file_mark(f"{cases}/{slug}/{CASE_FILE}") for slug in os.listdir(cases)}
         return any(plain in _opening(agent, slug, mark) for slug, mark in marks.items())
     return False

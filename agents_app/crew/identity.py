@@ -133,6 +133,9 @@ def _give_identity(agent: Agent, others: Sequence[Agent]) -> None:
         return
     identity = agent.identity or uuid.uuid4()
     with suppress(OSError):
+        if (agent.path / ID_FILE).is_file():
+            # One that is online-only may be another agent's, and is not to be overwritten unread.
+            (agent.path / ID_FILE).read_bytes()
         _write_identity(agent.path, identity)
         agent.identity = identity
 

@@ -26,6 +26,7 @@ from agents_app.workspace.history import commit_owners_edit
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST, Manifest, open_manifest
+from agents_app.workspace.nesting import fold_path, holds, is_within, overlaps
 
 # Fleet writes here for one agent alone, so none of these may be a link to something shared.
 WRITTEN = [".claude", LOCAL_SETTINGS, LAUNCHER, SERVERS, MANIFEST, INBOX]
@@ -72,15 +73,30 @@ def find_folder(text: str) -> Path:
     if storable(str(real)) != str(real):
         raise Refusal(f"The path {storable(str(real))} is not UTF-8 text. Rename the folder.")
     _refuse_closed(real)
-    if real != site.workspace and site.workspace.is_relative_to(real):
+    if _is_workspace(real):
+        return site.workspace
+    if holds(real, [site.workspace]):
         raise Refusal(f"{real} holds the workspace. Name the folder of one agent.")
-    in_workspace = written.parent.resolve() == site.workspace
-    return site.workspace / written.name if in_workspace else real
+    for path in (written, real):
+        if _is_workspace(path.parent.resolve()):
+            return site.workspace / _as_listed(path.name, site.workspace)
+    return real
+
+
+def _is_workspace(path: Path) -> bool:
+    workspace = settings.FLEET_WORKSPACE
+    return is_within(path, [workspace]) and holds(path, [workspace])
+
+
+def _as_listed(name: str, folder: Path) -> str:
+    """A Mac finds `anna` under `Anna` too."""
+    alike = [one for one in os.listdir(folder) if fold_path(one) == fold_path(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def adopt_folder(path: Path, name: str | None = None) -> Adoption:
     workspace = settings.FLEET_WORKSPACE
-    in_place = path.is_relative_to(workspace)
+    in_place = is_within(path, [workspace])
     if in_place and path.parent != workspace:
         raise Refusal(f"An agent's folder stands directly in {workspace}. Move {path} there.")
     with explained():
@@ -110,7 +126,7 @@ def examine(path: Path, name: str | None, *, in_place: bool) -> Recruit:
     goals = []
     for link in filter(Path.is_symlink, (path / one for one in WRITTEN)):
         goal = Path(os.path.realpath(link))
-        if in_place and (link.name == INBOX or not goal.is_relative_to(path.resolve())):
+        if in_place and (link.name == INBOX or not is_within(goal, [path.resolve()])):
             raise Refusal(
                 f"{link} is a link to {goal}, and Fleet writes there for this agent alone. "
                 "Put a copy in place of the link."
@@ -154,12 +170,12 @@ def explained() -> Iterator[None]:
 
 def _refuse_closed(path: Path) -> None:
     site = this_site()
-    if site.user_home.is_relative_to(path):
+    if holds(path, [site.user_home]):
         raise Refusal(f"{path} holds your whole home. Name the folder of one agent.")
-    if site.home.is_relative_to(path):
+    if holds(path, [site.home]):
         raise Refusal(f"{path} holds FLEET_HOME, with Fleet's keys. Name the folder of one agent.")
     for closed in (site.state, site.claude_config):
-        if path.is_relative_to(closed) or closed.is_relative_to(path):
+        if overlaps(path, [closed]):
             raise Refusal(f"{path} would open {closed}, which is closed to every agent.")
 
 

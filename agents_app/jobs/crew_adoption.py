@@ -25,6 +25,7 @@ from agents_app.workspace.copying import check_size
 from agents_app.workspace.documents import read_text
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST
+from agents_app.workspace.nesting import is_within
 
 MARKS = ["CLAUDE.md", "CLAUDE.local.md", ".claude", ".mcp.json", MANIFEST]
 
@@ -99,7 +100,7 @@ def _check_move(parent: Path) -> None:
             f"The variable FLEET_WORKSPACE names {present}, and would override the change. "
             f"Unset it. {instead}"
         )
-    if parent.is_relative_to(present):
+    if is_within(parent, [present]):
         raise Refusal(f"{parent} is inside the workspace. Move its folders up into {present}.")
     if re.search(r"\$\{|[\\\x00-\x1f]", str(parent)):
         raise Refusal(f"state/.env cannot hold the path {parent}. Rename the folder.")

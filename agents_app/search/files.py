@@ -13,6 +13,7 @@ from agents_app.models import Agent, SearchEntry, SearchMark
 from agents_app.search.entries import Shift, entry_for, replace_entries, stamp_of
 from agents_app.search.sources import Document
 from agents_app.text import Refusal
+from agents_app.workspace.failed_reads import is_failed_read, noting_failure
 from agents_app.workspace.inbox import INBOX, is_order_record
 from agents_app.workspace.paths import open_file
 
@@ -40,17 +41,24 @@ def index_files(agent: Agent, mark: SearchMark, shift: Shift) -> None:
     stamps = {key: stamp_of(rules, files[path]) for key, path in paths.items()}
     changed = [key for key in known | stamps if known.get(key) != stamps.get(key)]
     for start in range(0, len(changed), BATCH):
-        keys, new = changed[start : start + BATCH], []
-        for key in keys:
-            if key in paths and (document := _read(agent, paths[key])):
-                new.append(entry_for(SOURCE, key, document, stamps[key]))
-        replace_entries(SOURCE, keys, new)
-        shift.has_written = True
+        keys, new = [], []
+        for key in changed[start : start + BATCH]:
+            try:
+                if key in paths:
+                    new.append(entry_for(SOURCE, key, _read(agent, paths[key]), stamps[key]))
+            except (Refusal, OSError) as error:
+                if is_failed_read(error.__cause__ or error):
+                    stamp = ""  # The next look tries again.
+                    continue
+            keys.append(key)
+        if keys:
+            replace_entries(SOURCE, keys, new)
+            shift.has_written = True
         if start + BATCH < len(changed):
             shift.check_time()
+    shift.has_written |= mark.stamp != stamp
     mark.stamp = stamp
     mark.save()
-    shift.has_written = True
 
 
 def may_be_shown(entry: SearchEntry) -> bool:
@@ -68,7 +76,8 @@ def _walk(agent: Agent, shift: Shift) -> Iterator[tuple[str, tuple[int, ...]]]:
     root, folders = agent.path, [""]
     while folders:
         folder = folders.pop()
-        with suppress(OSError), os.scandir(f"{root}/{folder}") as items:
+        place = f"{root}/{folder}".removesuffix("/")
+        with suppress(OSError), noting_failure(place), os.scandir(place) as items:
             for item in items:
                 shift.check_time()
                 name = item.name
@@ -84,14 +93,11 @@ def _walk(agent: Agent, shift: Shift) -> Iterator[tuple[str, tuple[int, ...]]]:
                         yield folder + name, (status.st_ino, status.st_ctime_ns, status.st_size)
 
 
-def _read(agent: Agent, path: str) -> Document | None:
+def _read(agent: Agent, path: str) -> Document:
     """A file that is not text is found by its name."""
-    try:
-        with open_file(agent, path) as file:
-            start = file.read(MAX_FILE_BYTES)
-            modified = min(max(os.fstat(file.fileno()).st_mtime, 0), time.time())
-    except (Refusal, OSError):
-        return None
+    with open_file(agent, path) as file, noting_failure(agent.path / path):
+        start = file.read(MAX_FILE_BYTES)
+        modified = min(max(os.fstat(file.fileno()).st_mtime, 0), time.time())
     text = ""
     if b"\x00" not in start and not start.startswith(b"%PDF"):
         with suppress(UnicodeDecodeError):

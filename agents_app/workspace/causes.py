@@ -1,5 +1,6 @@
 """The common complaints of pydantic, json and the operating system, in the owner's language."""
 
+import errno
 from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
@@ -34,6 +35,8 @@ _OF_JSON = [
 _OF_THE_SYSTEM = [
     gettext_noop("No such file or directory"),
     gettext_noop("Permission denied"),
+    gettext_noop("Operation not permitted"),
+    gettext_noop("Operation timed out"),
     gettext_noop("Not a directory"),
     gettext_noop("Is a directory"),
     gettext_noop("File name too long"),
@@ -69,4 +72,6 @@ def cause_of_fault(fault: "ErrorDetails") -> str:
 
 def cause_of_error(error: OSError) -> str:
     """Without a full stop."""
+    if error.errno == errno.EDEADLK:  # macOS's words are "Resource deadlock avoided".
+        return _("It is online-only, and was not downloaded")
     return _(error.strerror or str(error))

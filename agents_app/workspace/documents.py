@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from agents_app.text import Refusal, number, storable
 from agents_app.workspace.causes import cause_of_error, cause_of_fault
+from agents_app.workspace.failed_reads import noting_failure
 
 MAX_DOCUMENT_BYTES = 1_000_000
 
@@ -76,7 +77,8 @@ def read_text(path: Path, name: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
             name, 1, _("it must be a file of at most {limit} bytes.").format(limit=number(limit))
         )
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with noting_failure(path):
+            return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise not_utf8(name, error) from None
     except OSError as error:

@@ -13,6 +13,7 @@ from django.conf import settings
 from agents_app import locks
 from agents_app.text import storable
 from agents_app.workspace.bulk import is_bulk_folder, known_bulk, lies_in
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.git import Git, GitError, git_folder
 from agents_app.workspace.landing import files_left_behind, land_commit, wait_until_safe
 from agents_app.workspace.places import MAX_FILE_BYTES
@@ -131,7 +132,9 @@ def _walk(path: str, leaving: Collection[str]) -> Iterator[str]:
         yield path
     elif os.path.isdir(place) and not (is_bulk_folder(path) or storable(path) in leaving):
         with suppress(PermissionError, FileNotFoundError):
-            for name in os.listdir(place):
+            with noting_failure(place):
+                names = os.listdir(place)
+            for name in names:
                 if name.lower() != ".git" and not name.startswith(".fleet-"):
                     yield from _walk(os.path.normpath(os.path.join(path, name)), leaving)
 

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from agents_app import locks
 from agents_app.text import Refusal, storable
 from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.history import commit_owners_edit
 from agents_app.workspace.inbox import megabytes
 from agents_app.workspace.manifest import MANIFEST
@@ -43,7 +44,7 @@ def library_path() -> Path:
 def list_library() -> list[Document]:
     """The owner's files, also those in subfolders. The README is Fleet's."""
     root, entries = library_path(), []
-    for file in root.rglob("*"):
+    for file in _files_in(root):
         path = storable(str(file.relative_to(root)))
         if path != "README.md" and "/." not in f"/{path}" and file.is_file():
             with suppress(FileNotFoundError):
@@ -51,6 +52,18 @@ def list_library() -> list[Document]:
                 modified_at = datetime.fromtimestamp(status.st_mtime, UTC)
                 entries.append(Document(path, status.st_size, modified_at))
     return sorted(entries, key=lambda entry: entry.path.casefold())
+
+
+def _files_in(root: Path) -> list[Path]:
+    def note(error: OSError) -> None:
+        with suppress(OSError), noting_failure(error.filename):
+            raise error
+
+    return [
+        Path(folder, name)
+        for folder, _folders, names in os.walk(root, onerror=note)
+        for name in names
+    ]
 
 
 def add_to_library(files: Sequence["File[Any]"]) -> list[str]:

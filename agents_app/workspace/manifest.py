@@ -15,6 +15,7 @@ from agents_app.plug_ins import Registry
 from agents_app.text import storable
 from agents_app.workspace.budgets import Budget
 from agents_app.workspace.documents import BrokenFile, JsonDocument, read_json
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.schedules import Schedules
 
 MANIFEST = "agent.json"
@@ -89,7 +90,8 @@ def is_placeholder(status: os.stat_result) -> bool:
 
 def _has_manifest(folder: str) -> bool:
     try:
-        return not is_placeholder(os.lstat(os.path.join(folder, MANIFEST)))
+        with noting_failure(folder):
+            return not is_placeholder(os.lstat(os.path.join(folder, MANIFEST)))
     except OSError:
         return False
 

@@ -19,11 +19,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
+from django.utils.functional import lazy
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from agents_app.models import Agent
 from agents_app.text import Refusal, storable
+from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.nesting import is_within
 from agents_app.workspace.rules import Rule
 
@@ -79,11 +82,17 @@ def is_temporary(agent: Agent, path: Path) -> bool:
 
 def open_file(agent: Agent, path: str) -> IO[bytes]:
     place = resolve(agent, path)
-    with _explained(path), descend(agent.path, place.parent) as folder:
+    with _reading(agent, path), descend(agent.path, place.parent) as folder:
         flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
         descriptor = os.open(place.name or ".", flags, dir_fd=folder)
     status = os.fstat(descriptor)
     if stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
+        try:
+            with _reading(agent, path):
+                os.pread(descriptor, 1, 0)  # An online-only file may open, and fail only now.
+        except Refusal:
+            os.close(descriptor)
+            raise
         return os.fdopen(descriptor, "rb")
     os.close(descriptor)
     if stat.S_ISREG(status.st_mode):
@@ -99,7 +108,7 @@ def list_folder(agent: Agent, path: str) -> list[Entry]:
     """What is in a folder: folders first, then by name."""
     place = resolve(agent, path)
     prefix, entries = f"{place}".removesuffix("/") + "/" if place != Path() else "", []
-    with _explained(path), descend(agent.path, place) as folder, os.scandir(folder) as found:
+    with _reading(agent, path), descend(agent.path, place) as folder, os.scandir(folder) as found:
         for item in found:
             with suppress(FileNotFoundError):
                 status = item.stat(follow_symlinks=False)
@@ -160,8 +169,14 @@ def descend(start: Path, place: Path, *, create: bool = False) -> Iterator[int]:
 
 
 @contextmanager
+def _reading(agent: Agent, path: str) -> Iterator[None]:
+    with _explained(path), noting_failure(agent.path / path):
+        yield
+
+
+@contextmanager
 def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Refusal(format_lazy("{}: {}.", path, _(str(error.strerror)))) from error
+        raise Refusal(format_lazy("{}: {}.", path, lazy(cause_of_error, str)(error))) from error

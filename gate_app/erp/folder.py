@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from agents_app.text import Refusal
 from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.failed_reads import is_failed_read
 from agents_app.workspace.storing import write_whole
 from gate_app.approvals.actions import Frozen, Target
 from gate_app.erp.adapter import Erp, Fault, Item, StoredLine, StoredQuote
@@ -153,6 +154,8 @@ class FolderErp(Erp):
     def _key_of(self, number: str) -> str | None:
         try:
             found = _KEY.search(self._read(number))
-        except Refusal:
+        except Refusal as refusal:
+            if is_failed_read(refusal.__context__):
+                raise  # It may be whole, and hold this very quote.
             return None
         return found[1].decode() if found else None

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.text import Refusal
 from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.failed_reads import noting_failure
 from relay_app.models import Peer
 from relay_app.peers.arrivals import record_drop, take
 from relay_app.peers.identity import digits_of, own_key
@@ -63,15 +64,25 @@ class SharedFolder:
             if not parts or parts["to"] != ours or parts["sender"] in held:
                 continue
             path = self.path / name
-            envelope = _read(path)
-            if len(envelope) > MAX_ENVELOPE_BYTES or hash_of(envelope).startswith(parts["hash"]):
-                take(envelope)
-                path.unlink(missing_ok=True)
+            try:
+                with noting_failure(path):
+                    envelope = _read(path)
+            except FileNotFoundError:
                 continue
-            if name not in unready:
+            except OSError as error:
+                reason = _("A file in {path} cannot be read: {cause}. Fleet keeps trying.").format(
+                    path=self.path, cause=cause_of_error(error)
+                )
+            else:
+                is_whole = hash_of(envelope).startswith(parts["hash"])
+                if is_whole or len(envelope) > MAX_ENVELOPE_BYTES:
+                    take(envelope)
+                    path.unlink(missing_ok=True)
+                    continue
                 reason = _(
                     "A file in {path} was half-synced. It is taken once it is whole."
                 ).format(path=self.path)
+            if name not in unready:
                 record_drop(os.fsencode(name), reason)
             left[name] = unready.get(name, now)
             if now - left[name] < HOLD_SECONDS:
@@ -102,12 +113,9 @@ class SharedFolder:
 
 
 def _read(path: Path) -> bytes:
-    """No more than shows it to be too large. Nothing of a link, or of a file not downloaded yet."""
-    try:
-        with open(path, "rb", opener=_open_no_link) as file:
-            return file.read(MAX_ENVELOPE_BYTES + 1) or b""
-    except OSError:
-        return b""
+    """No more than shows it to be too large. A link is not followed."""
+    with open(path, "rb", opener=_open_no_link) as file:
+        return file.read(MAX_ENVELOPE_BYTES + 1) or b""
 
 
 def _open_no_link(path: str, flags: int) -> int:

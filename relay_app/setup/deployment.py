@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 import relay_app
 from agents_app.text import Refusal
+from agents_app.workspace.nesting import is_within
 from relay_app.config import relay_config
 from relay_app.setup.files import write_zip
 from relay_app.setup.outputs import CONNECT, GUID
@@ -19,7 +20,7 @@ AT_THE_ROOT = ["function_app.py", "host.json", "requirements.txt"]
 
 def copy_infrastructure(folder: Path) -> list[str]:
     """Replace Fleet's own files there. The owner's variables and OpenTofu's state stay."""
-    if folder.resolve().is_relative_to(settings.FLEET_WORKSPACE.resolve()):
+    if is_within(folder.resolve(), [settings.FLEET_WORKSPACE.resolve()]):
         raise Refusal(
             f"{folder} is in the workspace, where agents could read OpenTofu's state file, "
             "which holds secrets. Choose another folder."

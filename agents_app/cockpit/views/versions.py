@@ -14,6 +14,7 @@ from agents_app.cockpit.views.files import inert, serve
 from agents_app.jobs.undo import restore_version
 from agents_app.models import Agent, Change
 from agents_app.text import Refusal, storable
+from agents_app.workspace.failed_reads import noting_failure
 from agents_app.workspace.file_history import (
     fetch_versions,
     list_versions,
@@ -94,7 +95,7 @@ def _list(request: HttpRequest, place: Place) -> HttpResponse:
 
 
 def _present(place: Place) -> Content:
-    with suppress(OSError):
+    with suppress(OSError), noting_failure(place.real):
         return keep_content(place)
     return NOTHING
 

@@ -17,6 +17,7 @@ from agents_app.jobs.setup import set_up_home
 from agents_app.management.base import FleetCommand, table
 from agents_app.management.passphrase import ask_passphrase
 from agents_app.text import Refusal
+from agents_app.workspace.nesting import is_within
 
 _SAID = {
     Credentials.CLEAR: (
@@ -109,8 +110,8 @@ def _check_target(path: Path) -> None:
     granted = [Path(place) for agent in crew for place in agent.reach.get("paths", [])]
     own = [site.workspace, site.home / "peers", site.agents_temp, *(one.path for one in crew)]
     for place in [*own, *granted, *programs(site), *configuration()]:
-        if path.is_relative_to(place.resolve()):
+        if is_within(path, [place.resolve()]):
             raise Refusal(f"Agents can read {place}, and a backup holds everything. Name another.")
     for place in [site.state, site.erp]:
-        if path.is_relative_to(place) and not path.is_relative_to(backup_folder()):
+        if is_within(path, [place]) and not is_within(path, [backup_folder()]):
             raise Refusal(f"{place} is itself part of a backup. Name a place outside it.")

@@ -35,7 +35,7 @@ class Command(FleetCommand):
         lines = [table([["", "Cost", "Tokens", "Runs", ""], *map(_row, gauges)])]
         if any(gauge.is_used_up for gauge in gauges):
             lines.append(
-                "\nLift a hold with `fleet budget lift --job ID | --agent NAME | --fleet`."
+                "\nLift a hold with `fleet budget lift` and --job ID, --agent NAME or --fleet."
             )
         self.show([_data(gauge) for gauge in gauges], "\n".join(lines))
 

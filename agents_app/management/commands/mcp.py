@@ -10,6 +10,7 @@ from agents_app.brakes.toolchains import create_python
 from agents_app.jobs.crew import refresh_crew
 from agents_app.management.base import FleetCommand
 from agents_app.text import Refusal
+from agents_app.workspace.nesting import is_within
 
 
 class Command(FleetCommand):
@@ -24,11 +25,7 @@ class Command(FleetCommand):
 
         create_python(this_site())  # A restart of the machine clears it away.
         for agent in refresh_crew():
-            if (
-                agent.folder == folder
-                if folder
-                else Path.cwd().is_relative_to(agent.path.resolve())
-            ):
+            if agent.folder == folder if folder else is_within(Path.cwd(), [agent.path.resolve()]):
                 serve(agent)
                 return
         raise Refusal(f"{folder or Path.cwd()} is not an agent's folder.")

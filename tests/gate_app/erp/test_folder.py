@@ -10,6 +10,7 @@ import pytest
 from agents_app.text import Refusal
 from gate_app.erp.folder import FolderErp
 from gate_app.erp.quote import Arithmetic, Customer, Line
+from tests.stand_ins.mac_disk import online_only
 
 
 def quote_of(year=2026):
@@ -34,6 +35,13 @@ def test_it_needs_no_set_up_and_names_no_path(erp, folder):
     assert (erp.find_customers(""), erp.find_items(""), erp.find("A")) == (None, None, [])
     assert "/" not in str(erp.target)
     assert not folder.exists()
+
+
+def test_an_online_only_quote_is_not_called_damaged(erp, folder):
+    number = erp.create("A", quote_of())
+    with online_only(folder / f"{number}.json"), pytest.raises(Refusal, match="online-only"):
+        erp.find("A")
+    assert erp.find("A") == [number]
 
 
 def test_a_quote_is_one_read_only_file(erp, folder):

@@ -18,6 +18,7 @@ from relay_app.peers.sending import write_as_owner
 from relay_app.peers.service_bus import PeerQueues
 from relay_app.peers.shared_folder import SharedFolder
 from tests.relay_app.peers.wire.colleague import INVITATION, MESSAGE, sha256
+from tests.stand_ins.mac_disk import online_only
 from tests.stand_ins.service_bus import ServiceBus
 
 
@@ -122,6 +123,18 @@ def test_a_half_synced_file_waits_and_keeps_its_place(kim, meet, drive, look):
     path.write_bytes(first)
     look()
     assert received() == ["Other", "One", "Two"]
+
+
+def test_an_online_only_file_is_reported_and_keeps_its_place(kim, drive, look):
+    path = kim.put(drive, kim.envelope("One"))
+    kim.put(drive, kim.envelope("Two"))
+    with online_only(path):
+        look()
+        look()
+    [reason] = dropped()
+    assert received() == [] and "cannot be read: It is online-only" in reason
+    look()
+    assert received() == ["One", "Two"]
 
 
 def test_a_file_that_stays_half_does_not_hold_up_for_ever(kim, drive, look, monkeypatch):
