@@ -1,6 +1,7 @@
 """Tells every page that it belongs to the demo."""
 
 import os
+import shlex
 from typing import Any
 
 from django.conf import settings
@@ -19,7 +20,7 @@ def demo(request: HttpRequest) -> dict[str, Any]:
         return {}
     return {
         "demo": True,
-        "demo_home": settings.FLEET_HOME,
+        "demo_home": shlex.quote(str(settings.FLEET_HOME)),
         "demo_day": steps_of_the_day,
         "demo_examples": further_orders,
         "demo_chat": bubbles,
