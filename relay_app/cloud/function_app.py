@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 
 import azure.functions as func
 
-from relay_app.cloud import activities, heartbeats, notes, voice_posts
+from relay_app.cloud import activities, heartbeats, notes, trials, voice_posts
 from relay_app.cloud.envelopes import CONTROL_QUEUE
 from relay_app.cloud.replies import Refused, json_reply
 from relay_app.cloud.settings import NOTES_QUEUE, POISON_QUEUE
 
-STORAGE = "AzureWebJobsStorage"
+STORAGE = "MAILBOX_QUEUES"
+"""Not the host's own connection, whose settings OpenTofu's provider overwrites."""
 
 app = func.FunctionApp(http_auth_level=func.AuthLevel.ANONYMOUS)
 
@@ -38,14 +39,34 @@ def health(req: func.HttpRequest) -> func.HttpResponse:
         return refusal.reply()
 
 
+@app.route(route="trial", methods=["GET", "POST"])
+@app.queue_output(arg_name="queue", queue_name=NOTES_QUEUE, connection=STORAGE)
+@app.queue_output(arg_name="poison", queue_name=POISON_QUEUE, connection=STORAGE)
+def trial(req: func.HttpRequest, queue: func.Out[str], poison: func.Out[str]) -> func.HttpResponse:
+    try:
+        if req.method == "POST":
+            trials.start_trial(req, [queue, poison], datetime.now(UTC))
+        return func.HttpResponse(trials.report_arrivals(req), mimetype="application/json")
+    except Refused as refusal:
+        return refusal.reply()
+
+
 @app.queue_trigger(arg_name="message", queue_name=NOTES_QUEUE, connection=STORAGE)
 def transcribe(message: func.QueueMessage) -> None:
-    notes.transcribe_note(message.get_body().decode(), attempt=message.dequeue_count or 1)
+    note_id = message.get_body().decode()
+    if trials.is_trial(note_id):
+        trials.record_arrival(note_id, NOTES_QUEUE)
+    else:
+        notes.transcribe_note(note_id, attempt=message.dequeue_count or 1)
 
 
 @app.queue_trigger(arg_name="message", queue_name=POISON_QUEUE, connection=STORAGE)
 def give_up(message: func.QueueMessage) -> None:
-    notes.give_up_note(message.get_body().decode())
+    note_id = message.get_body().decode()
+    if trials.is_trial(note_id):
+        trials.record_arrival(note_id, POISON_QUEUE)
+    else:
+        notes.give_up_note(note_id)
 
 
 @app.timer_trigger(arg_name="timer", schedule="0 */30 * * * *")

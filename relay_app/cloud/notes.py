@@ -38,7 +38,7 @@ def transcribe_note(note_id: str, attempt: int) -> None:
 
     def hear(audio: bytes) -> dict[str, str]:
         try:
-            return {"text": _words(audio)}
+            return {"text": words_in(decode(audio))}
         except BadAudio as fault:
             return {"fault": str(fault)}
         except SpeechFault as fault:
@@ -63,11 +63,11 @@ def sweep_notes(now: datetime) -> None:
                 logger.exception("%s stays for the next sweep.", blob.name)
 
 
-def _words(audio: bytes) -> str:
+def words_in(pcm: bytes) -> str:
     settings, home = Settings(), known_home()
     assert home, "A note is taken only after a heartbeat."
     return transcribe(
-        decode(audio),
+        pcm,
         phrases=home.heartbeat.phrases,
         languages=home.heartbeat.languages,
         key=settings.speech_key.get_secret_value(),

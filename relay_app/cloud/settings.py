@@ -1,15 +1,17 @@
 """The Function's app settings, and what it needs in Azure.
 
 Besides the fields of `Settings`, each prefixed with `MAILBOX_`, the Functions host needs
-`AzureWebJobsStorage__accountName`. All access is by the app's system-assigned identity:
+`AzureWebJobsStorage__accountName` for itself and `MAILBOX_QUEUES__queueServiceUri` for the storage
+queues. All access is by the app's system-assigned identity:
 
 - Storage account: the containers and queues named below. Storage Blob Data Owner (the host's own
   need) and Storage Queue Data Contributor. Soft delete and versioning must be off, or deleted
   audio would stay.
 - Service Bus: Data Sender on the queue `owner`, Data Receiver on the queue `control`.
 
-The routes are `POST /api/voice`, `POST /api/teams` and `GET /api/health`. They check their own
-tokens, so there are no function keys. `requirements.txt` needs a remote build, on Python 3.11-3.13.
+The routes are `POST /api/voice`, `POST /api/teams`, `GET /api/health`, and `/api/trial` with both
+methods. They check their own tokens, so there are no function keys. `requirements.txt` needs a
+remote build, on Python 3.11-3.13.
 """
 
 from pydantic import Field, SecretStr
@@ -18,7 +20,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 NOTES_CONTAINER = "notes"
 """Voice notes, until their text is on Service Bus."""
 STATE_CONTAINER = "state"
-"""The latest heartbeat, and the counts behind the rate limits."""
+"""The latest heartbeat and trial, and the counts behind the rate limits."""
 NOTES_QUEUE = "notes"
 """A storage queue with the ids of the notes to transcribe."""
 POISON_QUEUE = f"{NOTES_QUEUE}-poison"

@@ -6,12 +6,14 @@ from relay_app.config import RelayConfig, relay_config
 from relay_app.mailbox.heartbeat import probe_queues
 from relay_app.models import Chat, Device
 from relay_app.setup.devices import passing_token
-from relay_app.setup.health import await_health, knock
+from relay_app.setup.health import await_health, knock, send_trial
 from relay_app.setup.outputs import CONNECT
 from relay_app.teams.connector import Connector
 from relay_app.teams.faults import NotNow
 from relay_app.voice.transcription import with_azure
 
+ROLE_MINUTES = 30
+NEW_ROLES = f"New roles in Azure can take up to {ROLE_MINUTES} minutes."
 RECONNECT = f"Check the network and HTTPS_PROXY. If a key has changed: {CONNECT}"
 
 
@@ -35,8 +37,8 @@ def _function(config: RelayConfig) -> Finding:
         knock(config)
     except Refusal as refusal:
         remedy = (
-            "Run `fleet cloud zip` and the command from `tofu output -raw deploy_command`. "
-            "If you have, read the Function's log in Application Insights."
+            f"Deploy it with `fleet cloud setup`. {NEW_ROLES} "
+            "After that, read the Function's log in Application Insights."
         )
         return Finding("error", "function", str(refusal), remedy)
     return Finding("ok", "function", f"{config.mailbox_url} answers, and refuses a stranger.")
@@ -56,17 +58,30 @@ def _round_trip(config: RelayConfig) -> list[Finding]:
     try:
         with passing_token() as token:
             health = await_health(config, token)
+            notes = _notes(config, token)
     except Refusal as refusal:
         remedy = (
-            "New roles in Azure can take half an hour. Then check this computer's clock, "
+            f"{NEW_ROLES} Then check this computer's clock, "
             "and the log of the function `heartbeat` in Application Insights."
         )
         return [Finding("error", "heartbeat", str(refusal), remedy)]
     arrived = Finding("ok", "heartbeat", f"It reaches the Function, with {health.phrases} phrases.")
     if health.relay_is_away:
         away = "The mailbox has not heard from the relay lately, so messages wait."
-        return [arrived, Finding("warning", "relay", away, "Run `fleet up`, or restart it.")]
-    return [arrived, Finding("ok", "relay", "The mailbox has heard from it lately.")]
+        return [arrived, notes, Finding("warning", "relay", away, "Run `fleet up`, or restart it.")]
+    return [arrived, notes, Finding("ok", "relay", "The mailbox has heard from it lately.")]
+
+
+def _notes(config: RelayConfig, token: str) -> Finding:
+    try:
+        send_trial(config, token)
+    except Refusal as refusal:
+        remedy = (
+            f"Bring the mailbox up to date with `fleet cloud setup`. {NEW_ROLES} "
+            "After that, read the log of `trial` and `transcribe` in Application Insights."
+        )
+        return Finding("error", "notes", str(refusal), remedy)
+    return Finding("ok", "notes", "A trial note passes the Function's queues and its Speech key.")
 
 
 def _bot(config: RelayConfig) -> Finding:

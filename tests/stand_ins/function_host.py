@@ -72,6 +72,12 @@ def _triggered_by(kind):
     ]
 
 
+def reaches_queues(connection, app_settings):
+    """As the queue extension decides it. A plain value wins, even an empty one, and has no key."""
+    addresses = {f"{connection}__queueServiceUri", f"{connection}__accountName"}
+    return connection not in app_settings and bool(addresses & set(app_settings))
+
+
 class FunctionHost(StandIn):
     """A context manager. `errors` holds what the handlers raised."""
 
@@ -79,6 +85,8 @@ class FunctionHost(StandIn):
         super().__init__()
         self.bus, self.app_id, self.tenant_id, self.owner_id = bus, app_id, tenant_id, owner_id
         self.errors = []
+        self.unreadable_queues = set()
+        """The storage queues whose trigger gets nothing, as while its role is missing."""
         self.storage_queue = Queue()
         """Of (queue's name, text, attempt). `join()` waits until all have been handled."""
 
@@ -104,6 +112,7 @@ class FunctionHost(StandIn):
         return {
             "MAILBOX_BLOB_URL": self.blobs.account_url,
             "MAILBOX_BLOB_KEY": self.blobs.key,
+            "MAILBOX_QUEUES__queueServiceUri": self.blobs.url,
             "MAILBOX_BUS": self.bus.connection_string(),
             "MAILBOX_BUS_ENDPOINT": self.bus.endpoint,
             "MAILBOX_BUS_CA_FILE": self.bus.ca_file,
@@ -142,7 +151,7 @@ class FunctionHost(StandIn):
         written = []
         outputs = {
             binding["name"]: SimpleNamespace(
-                set=lambda text, name=binding["queueName"]: written.append((name, text, 1))
+                set=lambda text, binding=binding: written.append((binding, text))
             )
             for binding in _bindings(function)
             if binding["type"] == "queue"
@@ -152,8 +161,10 @@ class FunctionHost(StandIn):
         except Exception as error:
             self.errors.append(error)
             return False, None
-        for entry in written:
-            self.storage_queue.put(entry)
+        for binding, text in written:
+            if not reaches_queues(binding["connection"], os.environ):
+                return False, None
+            self.storage_queue.put((binding["queueName"], text, 1))
         return True, result
 
     def answer(self, request):
@@ -177,6 +188,9 @@ class FunctionHost(StandIn):
             try:
                 name, text, attempt = self.storage_queue.get(timeout=0.05)
             except Empty:
+                continue
+            if name in self.unreadable_queues:
+                self.storage_queue.task_done()
                 continue
             message = QueueMessage(body=text, dequeue_count=attempt)
             succeeded, _ = self._invoke(*triggers[name], message)

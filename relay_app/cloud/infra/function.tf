@@ -60,10 +60,11 @@ resource "azurerm_function_app_flex_consumption" "mailbox" {
   }
 
   app_settings = {
-    # Otherwise the provider writes a connection string with no key here, which the host prefers.
-    AzureWebJobsStorage              = ""
     AzureWebJobsStorage__accountName = azurerm_storage_account.mailbox.name
     AzureWebJobsStorage__credential  = "managedidentity"
+
+    MAILBOX_QUEUES__queueServiceUri = azurerm_storage_account.mailbox.primary_queue_endpoint
+    MAILBOX_QUEUES__credential      = "managedidentity"
 
     MAILBOX_BLOB_URL                     = azurerm_storage_account.mailbox.primary_blob_endpoint
     MAILBOX_BUS__fullyQualifiedNamespace = "${azurerm_servicebus_namespace.mailbox.name}.servicebus.windows.net"
@@ -73,9 +74,33 @@ resource "azurerm_function_app_flex_consumption" "mailbox" {
     MAILBOX_TEAMS_TENANT_ID              = local.tenant_id
     MAILBOX_TEAMS_OWNER_ID               = local.owner_id
   }
+
+  lifecycle {
+    # Azure adds hidden tags that link the app to its log.
+    ignore_changes = [tags]
+  }
+}
+
+# Each time that the provider writes the app, it adds AzureWebJobsStorage: a connection string with
+# no key, which the host prefers to the identity. An empty value in app_settings is no way out. It
+# counts as set too, and the provider never reads it back, so every plan would show a change.
+resource "terraform_data" "keyless_storage" {
+  provisioner "local-exec" {
+    command = "az functionapp config appsettings delete --setting-names AzureWebJobsStorage --output none ${local.function_arguments}"
+  }
+
+  lifecycle {
+    replace_triggered_by = [azurerm_function_app_flex_consumption.mailbox]
+  }
 }
 
 locals {
+  function_arguments = join(" ", [
+    "--subscription ${var.subscription_id}",
+    "--resource-group ${azurerm_resource_group.mailbox.name}",
+    "--name ${azurerm_function_app_flex_consumption.mailbox.name}",
+  ])
+
   mailbox_url = "https://${azurerm_function_app_flex_consumption.mailbox.default_hostname}"
 
   storage_queues = "${azurerm_storage_account.mailbox.id}/queueServices/default/queues"

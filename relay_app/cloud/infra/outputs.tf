@@ -55,9 +55,5 @@ output "teams_app_secret_expires" {
 }
 
 output "deploy_command" {
-  value = join(" ", [
-    "az functionapp deployment source config-zip --build-remote true --src fleet-function.zip",
-    "--resource-group ${azurerm_resource_group.mailbox.name}",
-    "--name ${azurerm_function_app_flex_consumption.mailbox.name}",
-  ])
+  value = "az functionapp deployment source config-zip --build-remote true --src fleet-function.zip ${local.function_arguments}"
 }

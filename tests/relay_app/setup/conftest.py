@@ -15,7 +15,12 @@ from django.core.management import CommandError, call_command
 from packaging.requirements import Requirement
 
 from relay_app.config import RelayConfig
+from relay_app.setup import health
 from relay_app.setup.deployment import write_function
+from tests.relay_app.cloud.mailbox import APP, OWNER, TENANT
+from tests.stand_ins.entra import Entra
+from tests.stand_ins.function_host import FunctionHost
+from tests.stand_ins.service_bus import ServiceBus
 
 ROOT = Path(__file__).parents[3]
 NOT_INSTALLABLE = 3
@@ -57,6 +62,29 @@ def fleet(workspace, tmp_path, monkeypatch):
         return Result(0, output.getvalue())
 
     return fleet
+
+
+@pytest.fixture
+def host(fleet, anna, monkeypatch):
+    monkeypatch.setattr(health, "PAUSE_SECONDS", 0.05)
+    with (
+        ServiceBus() as bus,
+        Entra(TENANT) as entra,
+        FunctionHost(bus, APP, TENANT, OWNER) as host,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        entra.apps[APP] = "bot-secret"
+        variables = {
+            "FLEET_MAILBOX_URL": host.url,
+            "FLEET_TEAMS_APP_ID": APP,
+            "FLEET_TEAMS_APP_SECRET": "bot-secret",
+            "FLEET_TEAMS_TENANT_ID": TENANT,
+            "FLEET_TEAMS_AUTHORITY": entra.url,
+        }
+        for name, value in (variables | bus.environment | host.speech.environment).items():
+            patch.setenv(name, value)
+        host.setenv = patch.setenv
+        yield host
 
 
 @pytest.fixture(scope="session")

@@ -17,8 +17,9 @@ mock_provider "azurerm" {
   }
   mock_resource "azurerm_storage_account" {
     defaults = {
-      id                    = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/store"
-      primary_blob_endpoint = "https://store.example/"
+      id                     = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Storage/storageAccounts/store"
+      primary_blob_endpoint  = "https://store.example/"
+      primary_queue_endpoint = "https://queues.example/"
     }
   }
   mock_resource "azurerm_log_analytics_workspace" {
@@ -83,3 +84,15 @@ override_resource {
 }
 
 run "apply" {}
+
+run "again" {
+  command = plan
+}
+
+run "another_owner" {
+  command = plan
+
+  variables {
+    owner_object_id = "00000000-0000-0000-0000-00000000000f"
+  }
+}

@@ -27,7 +27,8 @@ def test_the_zip_holds_the_function_and_no_more_of_fleet(fleet):
 
 
 def test_the_zip_imports_with_its_own_requirements_alone(bindings):
-    assert {one["route"] for one in bindings if "route" in one} == {"voice", "teams", "health"}
+    routes = {one["route"] for one in bindings if "route" in one}
+    assert routes == {"voice", "teams", "health", "trial"}
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from relay_app.mailbox.bus import check_settings
 from relay_app.peers.addresses import PEER_QUEUE, own_address
 from relay_app.setup.deployment import copy_infrastructure
 from relay_app.setup.outputs import OUTPUTS
+from tests.stand_ins.function_host import reaches_queues
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -27,6 +28,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("infra")
     copy_infrastructure(folder)
     shutil.copy(Path(__file__).with_name("mocked.tftest.hcl"), folder)
+    (folder / "az").write_text('#!/bin/sh\necho "$@" >> az.log\n')
+    (folder / "az").chmod(0o755)
     return folder
 
 
@@ -36,7 +39,7 @@ def tofu(tool, folder):
 
     def tofu(*arguments):
         command = [home / "bin" / "tofu", *arguments, "-no-color"]
-        environment = {"HOME": str(folder), "PATH": os.defpath}
+        environment = {"HOME": str(folder), "PATH": f"{folder}:{os.defpath}"}
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
     done = tofu("init", f"-plugin-dir={home / 'providers'}")
@@ -45,12 +48,17 @@ def tofu(tool, folder):
 
 
 @pytest.fixture(scope="session")
-def state(tofu):
+def events(tofu):
     """`tofu test` validates, plans and applies. A warning, such as a deprecation, fails too."""
     done = tofu("test", "-json", "-verbose")
     events = [json.loads(line) for line in done.stdout.splitlines()]
     assert [event["diagnostic"] for event in events if "diagnostic" in event] == []
     assert done.returncode == 0, done.stderr
+    return events
+
+
+@pytest.fixture(scope="session")
+def state(events):
     return next(event["test_state"]["values"] for event in events if "test_state" in event)
 
 
@@ -85,7 +93,8 @@ def test_the_app_settings_are_what_the_function_reads(made, bindings):
     with patch.dict(os.environ, app_settings, clear=True):
         read = mailbox.Settings()
 
-    assert len(read.model_fields_set) == sum(name.startswith("MAILBOX_") for name in app_settings)
+    ours = [name for name in app_settings if name.startswith("MAILBOX_") and "QUEUES" not in name]
+    assert len(read.model_fields_set) == len(ours)
     assert read.blob_url == "https://store.example/"
     namespace = made["azurerm_servicebus_namespace.mailbox"]["name"]
     assert read.bus_namespace == f"{namespace}.servicebus.windows.net"
@@ -94,7 +103,42 @@ def test_the_app_settings_are_what_the_function_reads(made, bindings):
     assert read.teams_app_id == made["azurerm_bot_service_azure_bot.bot"]["microsoft_app_id"]
     assert (read.teams_tenant_id[-1], read.teams_owner_id[-1]) == ("b", "c")
     connections = {one["connection"] for one in bindings if "connection" in one}
-    assert connections == {name.split("__")[0] for name in app_settings if "__" in name}
+    named = {name.split("__")[0] for name in app_settings if "__" in name}
+    assert named == {*connections, "AzureWebJobsStorage"}
+
+
+def test_the_queues_have_a_connection_that_the_provider_leaves_alone(made, bindings):
+    deployed = {"AzureWebJobsStorage": "AccountKey=;"} | made[FUNCTION]["app_settings"]
+    [connection] = {one["connection"] for one in bindings if one["type"].startswith("queue")}
+    assert reaches_queues(connection, deployed)
+    assert deployed[f"{connection}__queueServiceUri"] == "https://queues.example/"
+
+
+def changes(events, run):
+    [plan] = [one["test_plan"] for one in events if "test_plan" in one and one["@testrun"] == run]
+    actions = {one["address"]: one["change"]["actions"] for one in plan["resource_changes"]}
+    return {address: action for address, action in actions.items() if action != ["no-op"]}
+
+
+def test_a_second_apply_has_nothing_to_change(events, made):
+    """The real provider drops these settings when it reads the app, which a mock does not."""
+    never_read_back = {
+        *("AzureWebJobsStorage", "DEPLOYMENT_STORAGE_CONNECTION_STRING"),
+        *("APPLICATIONINSIGHTS_CONNECTION_STRING", "APPINSIGHTS_INSTRUMENTATIONKEY"),
+    }
+    assert not never_read_back & set(made[FUNCTION]["app_settings"])
+    assert changes(events, "again") == {}
+
+
+def test_the_providers_keyless_connection_is_deleted_after_each_write(events, made, folder):
+    [call] = (folder / "az.log").read_text().splitlines()
+    assert call.startswith(
+        "functionapp config appsettings delete --setting-names AzureWebJobsStorage "
+    )
+    assert call.endswith(f"--resource-group fleet-mailbox --name {made[FUNCTION]['name']}")
+    later = changes(events, "another_owner")
+    assert later[FUNCTION] == ["update"]
+    assert later["terraform_data.keyless_storage"] == ["delete", "create"]
 
 
 def test_all_that_the_function_binds_to_exists(made, bindings):

@@ -4,37 +4,10 @@ import time
 
 import pytest
 
-from relay_app.cloud.envelopes import CONTROL_QUEUE
+from relay_app.cloud.envelopes import CONTROL_QUEUE, OWNER_QUEUE
 from relay_app.mailbox.heartbeat import send_heartbeat
 from relay_app.models import Chat, Device
 from relay_app.setup import health
-from tests.relay_app.cloud.mailbox import APP, OWNER, TENANT
-from tests.stand_ins.entra import Entra
-from tests.stand_ins.function_host import FunctionHost
-from tests.stand_ins.service_bus import ServiceBus
-
-
-@pytest.fixture
-def host(fleet, anna, monkeypatch):
-    monkeypatch.setattr(health, "PAUSE_SECONDS", 0.05)
-    with (
-        ServiceBus() as bus,
-        Entra(TENANT) as entra,
-        FunctionHost(bus, APP, TENANT, OWNER) as host,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        entra.apps[APP] = "bot-secret"
-        variables = {
-            "FLEET_MAILBOX_URL": host.url,
-            "FLEET_TEAMS_APP_ID": APP,
-            "FLEET_TEAMS_APP_SECRET": "bot-secret",
-            "FLEET_TEAMS_TENANT_ID": TENANT,
-            "FLEET_TEAMS_AUTHORITY": entra.url,
-        }
-        for name, value in (variables | bus.environment | host.speech.environment).items():
-            patch.setenv(name, value)
-        host.setenv = patch.setenv
-        yield host
 
 
 def status_for(host, token):
@@ -103,11 +76,14 @@ def chat(fleet):
 def test_a_sound_set_up_passes_and_the_checks_token_is_gone(fleet, host, chat):
     fleet("cloud", "device", "add", "iPhone")
     levels = {one["rule"]: one["level"] for one in fleet("cloud", "--json").json}
-    sound = dict.fromkeys(["function", "queues", "heartbeat", "bot", "chat", "speech"], "ok")
+    sound = dict.fromkeys(
+        ["function", "queues", "heartbeat", "notes", "bot", "chat", "speech"], "ok"
+    )
     assert levels == sound | {"relay": "warning", "devices": "ok"}
     used = host.requests[-1].headers["Authorization"].removeprefix("Bearer ")
     assert status_for(host, used) == 401
     assert Device.objects.get().name == "iPhone"
+    assert (host.bus.messages(OWNER_QUEUE), host.errors) == ([], [])
 
     send_heartbeat(from_relay=True)
 
@@ -140,6 +116,34 @@ def test_wrong_secrets_and_a_missing_deployment_are_each_found(fleet, host, chat
 def test_a_function_without_its_storage_is_found(fleet, host, chat):
     host.blobs.answer = lambda request: None
     assert faults(fleet) == {"function": f"{host.url}/api/health answers HTTP 500."}
+
+
+def test_queues_whose_connection_is_an_empty_setting_are_found(fleet, host, chat):
+    host.setenv("MAILBOX_QUEUES", "")
+    assert faults(fleet) == {"notes": f"{host.url}/api/trial answers HTTP 500."}
+
+
+@pytest.mark.parametrize(
+    "queue", ["notes", pytest.param("notes-poison", marks=pytest.mark.thorough)]
+)
+def test_a_queue_that_has_stopped_since_the_last_check_is_found(
+    fleet, host, chat, monkeypatch, queue
+):
+    assert faults(fleet) == {}
+    monkeypatch.setattr(health, "ARRIVAL_SECONDS", 3)
+    host.unreadable_queues = {queue}
+    assert faults(fleet) == {"notes": f"A trial note did not come through {queue} in 3 seconds."}
+
+
+def test_the_functions_own_key_to_speech_is_tried(fleet, host, chat):
+    host.setenv("MAILBOX_SPEECH_KEY", "wrong")
+    [(leg, message)] = faults(fleet).items()
+    assert leg == "notes" and "refused the key" in message
+
+
+def test_a_stranger_can_neither_start_nor_read_a_trial(host):
+    assert {host.call(method, "trial", "guess").status_code for method in ("GET", "POST")} == {401}
+    assert host.storage_queue.empty()
 
 
 def test_a_heartbeat_that_does_not_arrive_is_found(fleet, host, chat, monkeypatch):
