@@ -15,6 +15,7 @@ from relay_app.setup.files import write_zip
 from relay_app.setup.outputs import CONNECT, GUID
 
 CLOUD = Path(relay_app.__file__).parent / "cloud"
+FUNCTION_ZIP = "fleet-function.zip"
 AT_THE_ROOT = ["function_app.py", "host.json", "requirements.txt"]
 
 

@@ -1,21 +1,27 @@
 """`fleet cloud`"""
 
 import sys
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 from django.utils import timezone
 
+from agents_app import locks
 from agents_app.management.base import FAILED, FleetCommand, table
 from agents_app.text import Refusal
 from relay_app.config import relay_config
 from relay_app.management.steps import add_step
 from relay_app.models import Device
-from relay_app.setup import deployment, devices, outputs
+from relay_app.setup import deployment, devices, outputs, provisioning
 from relay_app.setup.files import STANDARD_INPUT, read_json_object
 from relay_app.setup.legs import check_legs
+from relay_app.setup.prerequisites import check_prerequisites
+
+AGAIN = "Run `fleet cloud setup` again as before. It keeps what is done, and goes on from there."
 
 
 class Command(FleetCommand):
@@ -23,11 +29,17 @@ class Command(FleetCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         steps = parser.add_subparsers(dest="step", metavar="STEP")
+        setup = add_step(steps, "setup", "Make or update the whole mailbox, and check it.")
+        setup.add_argument("folder", nargs="?", type=Path, help="Default: state/cloud.")
+        setup.add_argument("--location", help="The region, such as swedencentral. Needed once.")
+        setup.add_argument(
+            "--yes", action="store_true", help="Do not ask, unless a resource would be deleted."
+        )
         add_step(steps, "infra", "Copy out the OpenTofu files.").add_argument(
             "folder", nargs="?", type=Path, help="Default: state/cloud."
         )
         add_step(steps, "zip", "Build the Function's zip.").add_argument(
-            "file", nargs="?", type=Path, default=Path("fleet-function.zip")
+            "file", nargs="?", type=Path, default=Path(deployment.FUNCTION_ZIP)
         )
         add_step(steps, "connect", "Read `tofu output -json` into state/.env.").add_argument(
             "file", nargs="?", type=str.lstrip, default=STANDARD_INPUT, help="Default: the input."
@@ -42,9 +54,12 @@ class Command(FleetCommand):
         )
 
     def handle(self, *, step: str | None, **options: Any) -> None:
+        folder = options.get("folder") or settings.FLEET_STATE / "cloud"
         match step, options.get("action"):
+            case "setup", _:
+                self._setup(folder.resolve(), options["location"], options["yes"])
             case "infra", _:
-                self._infra(options["folder"] or settings.FLEET_STATE / "cloud")
+                self._infra(folder)
             case "zip", _:
                 self._zip(options["file"])
             case "connect", _:
@@ -57,6 +72,70 @@ class Command(FleetCommand):
                 self._list()
             case _:
                 self._check()
+
+    def _setup(self, folder: Path, location: str | None, yes: bool) -> None:
+        lock = locks.try_lock("cloud-setup")
+        if lock is None:
+            raise Refusal("`fleet cloud setup` is running already.")
+        with lock:
+            variables = provisioning.choose_variables(folder, location)
+            deployment.copy_infrastructure(folder)
+            self._tell("Checking the tools and your rights …")
+            findings = check_prerequisites(variables)
+            if any(finding.level == "error" for finding in findings):
+                self.show_findings(findings)  # This ends the command.
+            self._tell(table([one.level, one.rule, one.message] for one in findings))
+            try:
+                self._provision(folder, variables["location"], yes)
+            except Refusal as refusal:
+                self._tell(f"\n{refusal}")
+                raise CommandError(f"The set-up is not finished. {AGAIN}") from None
+            except KeyboardInterrupt:
+                raise CommandError(f"The set-up was stopped. {AGAIN}") from None
+
+    def _provision(self, folder: Path, location: str, yes: bool) -> None:
+        self._tell("\nWorking out what to change …")
+        with provisioning.planned(folder, location) as plan:
+            if not self._is_agreed(plan.changes, yes):
+                return
+            plan.apply()
+        for name in provisioning.connect(folder):
+            self._tell(f"{name} is also set in the environment, which wins. Unset it.")
+        self._tell(f"\nSaved the mailbox's settings. Keep {folder}, and keep it private.")
+        self._tell("Deploying the Function, which takes some minutes …")
+        provisioning.deploy_function(folder, self._tell)
+        self._tell("\nChecking each leg. Restart Fleet afterwards, so that it has the settings.")
+        self.show_findings(provisioning.package_and_check(folder))
+
+    def _is_agreed(self, changes: list[provisioning.Change], yes: bool) -> bool:
+        rows = table([change.action, change.address, change.name] for change in changes)
+        self._tell(rows or "The resources in Azure are up to date.")
+        self._tell(
+            "\nThen Fleet saves the keys in state/.env, and deploys the Function's code.\n"
+            "Azure charges a monthly base fee for Service Bus, and the rest by use."
+        )
+        doomed = ", ".join(change.address for change in changes if change.destroys)
+        if doomed:
+            self._tell(f"This DELETES, with all that they hold: {doomed}.")
+        elif yes:
+            return True
+        if not self.wants_json and sys.stdin.isatty():
+            with suppress(EOFError):
+                if input("Go ahead? [y/N] ").strip().lower() in ("y", "yes"):
+                    return True
+        elif yes:
+            raise Refusal("--yes does not cover a deletion. Agree to it in a terminal.")
+        self.show(
+            {"changes": [asdict(change) for change in changes]},
+            "Nothing was made. To go ahead, answer yes in a terminal, or add --yes.",
+        )
+        return False
+
+    def _tell(self, progress: str) -> None:
+        if self.wants_json:
+            self.stderr.write(progress)
+        else:
+            self.say(progress)
 
     def _infra(self, folder: Path) -> None:
         files = deployment.copy_infrastructure(folder)
