@@ -17,7 +17,7 @@ from agents_app.workspace.documents import BrokenFile, read_text
 from agents_app.workspace.markup import loosely
 from gate_app.erp.adapter import Item
 from gate_app.erp.amounts import read_currency, read_price, read_tax_rate
-from gate_app.erp.currencies import is_currency
+from gate_app.erp.currencies import is_in_use
 from gate_app.erp.matching import Record
 from gate_app.erp.quote import Customer
 
@@ -46,6 +46,9 @@ _ITEM_HEADINGS = {
     "Umsatzsteuer, Steuer, sales tax, gst",
 }
 _MAYBE_CURRENCY = re.compile(r"[€£]|(?<![^\W_])(?:euro|[a-z]{3})(?![^\W_])", re.IGNORECASE)
+_PER_UNIT = re.compile(
+    r"(?P<sign>/|(?<![^\W_])(?:pro|je|per)[\s_])\s*(?P<unit>[^\W\d_]+\.?)", re.IGNORECASE
+)
 _HEADING_FILLER = re.compile(
     r"\b(?:in|net|netto|per ?cent|percentage|prozent|(?:per|pro|je) (?:unit|item|einheit|stück)"
     r"|(?:ex|ex[ck]l|excluding|exclusive of|exklusive|without|before|plus|ohne|zzgl|zuzüglich)"
@@ -105,7 +108,7 @@ def _items(text: str, name: str) -> list[Item]:
 def _item(cells: Cells, headings: Cells) -> Item:
     price, currency = read_price(cells["price"]) if cells.get("price") else (None, "")
     named = [currency, cells.get("currency", "")]
-    named += filter(_is_currency, _MAYBE_CURRENCY.findall(headings.get("price", "")))
+    named += _currencies_in(headings.get("price", ""))
     currencies = sorted({read_currency(one) for one in named} - {""})
     if len(currencies) > 1:
         cause = _("the price is in both {one} and {other}. Keep one")
@@ -113,7 +116,7 @@ def _item(cells: Cells, headings: Cells) -> Item:
     return Item(
         number=cells["number"],
         name=cells["name"],
-        unit=cells.get("unit", ""),
+        unit=cells.get("unit", _unit_in(headings.get("price", ""))),
         unit_price=price,
         currency="".join(currencies),
         tax_rate=read_tax_rate(cells["tax_rate"]) if cells.get("tax_rate") else None,
@@ -172,6 +175,9 @@ def _find_header(text: str, name: str, known: dict[str, str]) -> _Header:
                     if headings.count(headings[index]) > 1:
                         cause = _('two columns mean "{heading}". Rename one.')
                         raise BrokenFile(name, line, cause.format(heading=cells[index]))
+                # Beside a column of units, a price per hour may not be that of the row's unit.
+                if "price" in known and not columns.keys() & {"price", "unit"}:
+                    columns |= _price_per_unit(cells, spellings["price"])
                 return _Header(line, delimiter, cells, columns)
     cause = _("no row has the headings Number and Name. Add that row at the top.")
     raise BrokenFile(name, 1, cause)
@@ -179,12 +185,36 @@ def _find_header(text: str, name: str, known: dict[str, str]) -> _Header:
 
 def _heading(cell: str) -> str:
     """So that "Preis netto (in €)" and "Price excl. VAT" are prices, and "Preis brutto" is not."""
-    plain = _MAYBE_CURRENCY.sub(lambda word: "" if _is_currency(word[0]) else word[0], cell)
+    currencies = _currencies_in(cell)
+    plain = _MAYBE_CURRENCY.sub(lambda word: "" if word[0] in currencies else word[0], cell)
     return loosely(_HEADING_FILLER.sub("", plain.replace("_", " "))) or loosely(plain)
 
 
-def _is_currency(word: str) -> bool:
-    return len(word) != 3 or is_currency(word.upper())
+def _currencies_in(heading: str) -> list[str]:
+    words = _MAYBE_CURRENCY.findall(_split_unit(heading)[0])
+    return [word for word in words if len(word) != 3 or is_in_use(word.upper())]
+
+
+def _split_unit(heading: str) -> tuple[str, str]:
+    """ "Price per cup" has a unit, though CUP is a currency. "Preis/EUR" has none."""
+    for found in _PER_UNIT.finditer(heading):
+        unit = found["unit"]
+        is_code = found["sign"] == "/" and is_in_use(unit) and not heading.isupper()
+        if not (is_code or unit.upper() in ("EUR", "EURO")):
+            return heading.replace(found[0], " "), unit
+    return heading, ""
+
+
+def _unit_in(heading: str) -> str:
+    """ "Price per unit" names none."""
+    return _split_unit(_HEADING_FILLER.sub("", heading.replace("_", " ")))[1]
+
+
+def _price_per_unit(cells: list[str], spellings: list[str]) -> dict[str, int]:
+    """The column that is headed like "Preis/Std.", if there is only one."""
+    rests = [_heading(_split_unit(cell)[0]) for cell in cells]
+    found = [index for index, rest in enumerate(rests) if rest in spellings]
+    return {"price": found[0]} if len(found) == 1 else {}
 
 
 def _columns(headings: list[str], spellings: dict[str, list[str]]) -> dict[str, int]:

@@ -133,6 +133,33 @@ def test_price_and_tax_are_read_under_their_usual_headings(erp_with, headings, c
     assert erp.caveat() == ""
 
 
+@pytest.mark.parametrize(
+    ("heading", "unit", "currency"),
+    [
+        ("Preis/Std.", "Std.", ""),
+        ("PREIS/STD", "STD", ""),
+        ("Preis je Std. (CHF)", "Std.", "CHF"),
+        ("Preis €/Tag", "Tag", "EUR"),
+        ("Price per cup", "cup", ""),
+        ("price_per_pen", "pen", ""),
+        ("Preis/CHF", "", "CHF"),
+    ],
+)
+def test_a_unit_in_the_heading_is_no_currency(erp_with, heading, unit, currency):
+    erp = erp_with(f"Number;Name;{heading}\nA;B;140")
+    assert erp.find_items("") == [Item("A", "B", unit, Decimal(140), currency, None)]
+
+
+@pytest.mark.parametrize(
+    "headings", ["Preis Std.;X", "Preis/100 Stk;X", "Preis/Std.;Preis/Tag", "Preis/Std.;Einheit"]
+)
+def test_a_price_of_an_unclear_unit_is_not_read_and_the_list_says_so(erp_with, headings):
+    erp = erp_with(f"Number;Name;{headings}\nA;B;140;Tag")
+    [item] = erp.find_items("")
+    assert (item.unit_price, item.currency) == (None, "")
+    assert "It finds no net price" in erp.caveat()
+
+
 def test_a_list_with_unused_columns_and_no_price_or_tax_says_so(otto, settings, owner):
     (settings.FLEET_HOME / "erp").mkdir()
     items = settings.FLEET_HOME / "erp/items.csv"
