@@ -34,6 +34,7 @@ _NOUNS = {
     "approval": pgettext_lazy("kind of decision", "approval"),
     "second-try": pgettext_lazy("kind of decision", "second-try"),
     "starter": pgettext_lazy("kind of decision", "update"),
+    "succession": pgettext_lazy("kind of decision", "succession"),
     "peer": pgettext_lazy("kind of decision", "peer"),
 }
 

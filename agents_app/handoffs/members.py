@@ -13,3 +13,10 @@ def find_member(crew: Sequence[Agent], text: str) -> Agent | None:
     by_name = (agent for agent in crew if fold(text) in map(fold, [agent.name, *agent.aliases]))
     formerly = (agent for agent in crew if text in agent.former_folders)
     return next(chain(by_folder, by_name, formerly), None)
+
+
+def claimants(crew: Sequence[Agent], text: str) -> set[int]:
+    """The ids of two agents, while the owner has to say which of them a rule means by this."""
+    member = find_member(crew, text)
+    predecessor = member.inherited_names.get(fold(text)) if member else None
+    return {member.pk, predecessor} if member and predecessor else set()

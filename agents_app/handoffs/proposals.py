@@ -8,19 +8,31 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from agents_app.desk.decisions import checksum_of, open_decision, withdraw
-from agents_app.handoffs.members import find_member
-from agents_app.handoffs.rules import HandoffRule, read_rules
+from agents_app.handoffs.members import claimants, find_member
+from agents_app.handoffs.rules import HandoffRule, open_rules, read_rules, validate_rules
 from agents_app.jobs.events import remark
 from agents_app.models import Agent, Decision, Handoff, Job
 from agents_app.workspace.boards import case_key
 from agents_app.workspace.cases import find_case
+from agents_app.workspace.documents import BrokenFile
 
 HANDOFF = "handoff"
 
 
 def rules_of(agent: Agent, crew: Sequence[Agent]) -> list[tuple[HandoffRule, Agent]]:
-    """Each with its recipient. A rule that leads to nobody is left out."""
-    own = [rule for rule in read_rules() if find_member(crew, rule.source) == agent]
+    """Each with its recipient. A rule that leads to nobody is left out.
+
+    Raises `BrokenFile` too while one of them may have been written for another agent.
+    """
+    document, own = open_rules(), []
+    for index, rule in enumerate(validate_rules(document)):
+        is_own = find_member(crew, rule.source) == agent
+        if agent.pk in claimants(crew, rule.source) or (is_own and claimants(crew, rule.recipient)):
+            cause = _("rule {number} was written for an earlier agent, and waits for the owner.")
+            line = document.line_of(["rules", index])
+            raise BrokenFile(document.name, line, cause.format(number=rule.number))
+        if is_own:
+            own.append(rule)
     found = [(rule, find_member(crew, rule.recipient)) for rule in own]
     return [(rule, recipient) for rule, recipient in found if recipient and recipient != agent]
 
@@ -28,7 +40,8 @@ def rules_of(agent: Agent, crew: Sequence[Agent]) -> list[tuple[HandoffRule, Age
 def waiting_rules_for(agent: Agent, crew: Sequence[Agent]) -> list[HandoffRule]:
     """Those that lead to the agent and start no job, which would have told it the task."""
     waiting = (rule for rule in read_rules() if not rule.starts_work)
-    return [rule for rule in waiting if find_member(crew, rule.recipient) == agent]
+    settled = (rule for rule in waiting if not claimants(crew, rule.recipient))
+    return [rule for rule in settled if find_member(crew, rule.recipient) == agent]
 
 
 def like(source: Agent, recipient: Agent, rule: HandoffRule | None, case: str) -> QuerySet[Handoff]:

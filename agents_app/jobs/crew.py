@@ -3,6 +3,9 @@
 import hashlib
 import os
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +23,13 @@ from agents_app.brakes.terminal import LAUNCHER, write_brakes, write_server_entr
 from agents_app.crew.identity import identify_folders
 from agents_app.crew.moves import follow_moves
 from agents_app.jobs.names import fold
+from agents_app.jobs.successions import (
+    HANDOFF_RULES,
+    Mention,
+    describe_hold,
+    names_so_far,
+    review_successions,
+)
 from agents_app.models import Agent
 from agents_app.models.agents import CREW_ORDER
 from agents_app.text import storable
@@ -30,8 +40,10 @@ from agents_app.workspace.manifest import (
     Manifest,
     agent_folders,
     open_manifest,
+    read_manifest,
     unknown_keys,
 )
+from agents_app.workspace.nesting import is_within
 
 WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER, ID_FILE]
 
@@ -49,16 +61,20 @@ def refresh_crew(*, afresh: bool = False) -> list[Agent]:
         return [agent for agent in known if agent.present]
 
     with transaction.atomic():
+        before = names_so_far()
         agents, moves = identify_folders()
         gone = Agent.objects.exclude(pk__in=[agent.pk for agent in agents])
         gone.update(present=False, fingerprint="")
         fingerprints = _fingerprints(site, sorted(agent.folder for agent in agents))
+        for agent in agents:
+            agent.present = not agent.retired
+            _read_names(agent)
+        mentions = review_successions(agents, before)
         names: dict[str, Agent] = {}
         for agent in agents:
             if agent.fingerprint != fingerprints[agent.folder]:
                 agent.rejection = ""
-            _read_folder(agent, site)
-            agent.present = not agent.retired
+            _read_folder(agent, site, [one for one in mentions if one.holder == agent])
             if agent.present:
                 _claim_names(agent, names)
             agent.fingerprint = fingerprints[agent.folder]
@@ -85,6 +101,7 @@ def _fingerprints(site: Site, folders: list[str]) -> dict[str, str]:
     places = [site.home, site.workspace, site.binary, sys.executable, site.sandbox_fault]
     code = sorted(Path(compiler.__file__).parent.glob("*.py"))
     marks = [file_mark(path) for path in (*code, site.claude_config / "settings.json")]
+    marks.append(file_mark(site.workspace / HANDOFF_RULES))  # An edit may settle a succession.
     shared = repr([places, marks, folders, settings.LANGUAGE_CODE])
     return {
         folder: hashlib.sha256(
@@ -104,20 +121,26 @@ def file_mark(path: str | Path) -> tuple[int, ...]:
     return status.st_ino, status.st_ctime_ns, status.st_size
 
 
-def _read_folder(agent: Agent, site: Site) -> None:
+def _read_names(agent: Agent) -> None:
     """A broken agent keeps its last good name, so that orders still find it and wait."""
+    with suppress(BrokenFile, OSError):
+        manifest = read_manifest(agent.path)
+        agent.name, agent.aliases = manifest.name, manifest.aliases
+
+
+def _read_folder(agent: Agent, site: Site, mentions: Sequence[Mention]) -> None:
+    """`mentions` are the places in its files that were written for a colleague's predecessor."""
     warnings: list[str] = []
-    fault = agent.rejection
+    fault = describe_hold(mentions[0]) if mentions else agent.rejection
     try:
         document = open_manifest(agent.path)
         warnings += map(storable, unknown_keys(document))
         manifest = document.validate(Manifest)
-        agent.name, agent.aliases = manifest.name, manifest.aliases
         agent.role, agent.dispatcher = manifest.role, manifest.dispatcher
         agent.board, agent.spokesman = manifest.board, manifest.spokesman
         watching_since = agent.watching_since or timezone.now()
         agent.watching_since = watching_since if manifest.watch_inbox else None
-        limits = read_limits(site, agent.folder)
+        limits = _without(read_limits(site, agent.folder), [one.successor for one in mentions])
         agent.reach = reach_of(limits)
         write_brakes(limits)
         write_server_entry(limits, agent.folder)
@@ -128,6 +151,16 @@ def _read_folder(agent: Agent, site: Site) -> None:
             folder=agent.folder, cause=error.strerror
         )
     agent.problems, agent.broken = [*filter(None, [fault]), *warnings], bool(fault)
+
+
+def _without(limits: Limits, colleagues: Sequence[Agent]) -> Limits:
+    """Close their folders, since a session in a terminal does not wait as a job does."""
+    closed = [colleague.path.resolve() for colleague in colleagues]
+    return replace(
+        limits,
+        read_only=[path for path in limits.read_only if not is_within(path, closed)],
+        writable=[path for path in limits.writable if not is_within(path, closed)],
+    )
 
 
 def reach_of(limits: Limits) -> dict[str, Any]:

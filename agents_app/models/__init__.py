@@ -1,6 +1,6 @@
 """The tables. They hold state and constraints; what changes them lives in plain functions."""
 
-from agents_app.models.agents import Agent, Drill, InboxFile
+from agents_app.models.agents import Agent, Drill, InboxFile, Succession
 from agents_app.models.budgets import BudgetAlert
 from agents_app.models.desk import BrakeHit, Decision, Hold, Notice, PermissionPrompt, Question
 from agents_app.models.handoffs import BoardMemory, Handoff
@@ -43,4 +43,5 @@ __all__ = [
     "SearchMark",
     "SignInLink",
     "StarterUpdate",
+    "Succession",
 ]

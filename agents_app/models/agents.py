@@ -34,6 +34,10 @@ class Agent(models.Model):
     folder = models.CharField(_("folder"), max_length=255, unique=True)
     former_folders = models.JSONField(default=list, help_text="The oldest first.")
     moved_at = models.DateTimeField(null=True, help_text="When its folder last changed.")
+    inherited_names = models.JSONField(
+        default=dict,
+        help_text="Those by which the owner's files may still mean another agent, with its id.",
+    )
     name = models.CharField(_("name"), max_length=255)
     aliases = models.JSONField(default=list)
     role = models.TextField(_("role"), blank=True)
@@ -103,6 +107,16 @@ class Agent(models.Model):
     @property
     def colour(self) -> int:
         return self.pk % COLOURS
+
+
+class Succession(models.Model):
+    """Asks whether what was written for an earlier agent is meant for the one with its name."""
+
+    decision = models.OneToOneField("Decision", models.CASCADE, primary_key=True)
+    places = models.JSONField(help_text="Each names a file, and quotes from it.")
+
+    def __str__(self) -> str:
+        return str(self.decision)
 
 
 class InboxFile(models.Model):

@@ -311,6 +311,7 @@ def test_changes_follow_an_agent_and_not_its_old_name(starter, workspace, hire, 
     write(workspace, {"anna/CLAUDE.md": "All my own.\n"})
     (workspace / "anna").rename(workspace / "sales")
     hire("Anna")
+    command("decide", str(Decision.objects.get(kind="succession").pk), "yes")
     retire_agent(Agent.objects.get(folder="sales"))
     write(starter, {SETTINGS: denying(), "anna/new.md": "New\n"})
 
