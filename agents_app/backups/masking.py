@@ -12,12 +12,20 @@ from typing import IO
 
 from agents_app.secrecy import SHAPES
 
-SETTINGS_FILE = re.compile(
-    r"(?:^|/)(?:\.?mcp\.json|\.claude/settings[^/]*|\.git/config|\.envrc|\.npmrc|\.git-credentials"
-    r"|[^/]*\.env(?![^/]*(?:example|sample|template))(?:[.~-][^/]*)?)$"
+_SETTINGS = (
+    r"\.?mcp\.json|\.claude/settings[^/]*|\.git/config|\.envrc|\.npmrc|\.git-credentials"
+    r"|[^/]*\.env(?![^/]*(?:example|sample|template))(?:[.~-][^/]*)?"
+    r"|[._]netrc|\.pgpass|\.pypirc|\.my\.cnf|\.?credentials|\.docker/config\.json|\.kube/config"
+    r"|(?:[^/]*[._-])?(?:credentials?|creds|secrets?|tokens?|o?auth2?|service.?account)"
+    r"(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|cfg|conf)(?:~|\.bak|\.old)?"
 )
+_KEY_STORE = r"[^/]*(?:\.(?:p12|pfx|ppk|jks|keystore)|(?:token|credentials)[^/]*\.(?:pickle|pkl))"
+_BARE_KEY = r"[^/]*(?:\.key|(?:token|secret|password|api.?key)(?:\.txt)?)"
+SETTINGS_FILE = re.compile(rf"(?i)(?:^|/)(?:{_SETTINGS}|{_KEY_STORE}|{_BARE_KEY})$")
+"""The files in which programs keep credentials."""
 UNMISTAKABLE_LENGTH = 16
 """A shorter password may be an ordinary word, so it is blotted out only beside its name."""
+MAX_SETTINGS_BYTES = 1_000_000
 BLOCK_BYTES = 8_000_000
 
 _NAME = (
@@ -32,70 +40,113 @@ _IN_SETTINGS = [
     re.compile(rf'(?i)"--{_NAME}"\s*,\s*{_JSON_STRING}'),
     re.compile(rf"""(?i)(?<![\w-]){_NAME} *= *(?:{_JSON_STRING}|'([^'\n]+)'|([^\s"'\\]+))"""),
 ]
-# Under any name, a long run of letters and digits is a key, unless it is part of a path or a rule.
+# By the end of a file's name, the forms that would be ordinary text in any other file.
+_IN_FORMAT: dict[str | tuple[str, ...], re.Pattern[str]] = {
+    "netrc": re.compile(rf"\bpassword\s+(?:{_JSON_STRING}|(\S+))"),
+    ".pgpass": re.compile(r"(?m)^(?!#)(?:[^:\n]*:){4}([^\r\n]+)"),
+    (".yaml", ".yml", ".kube/config"): re.compile(
+        rf"""(?i)(?<![\w-])(?:{_NAME}|client-key-data): +["']?([^\s"']+)"""
+    ),
+    ".docker/config.json": re.compile(rf'"auth"\s*:\s*{_JSON_STRING}'),
+}
+# Under any name, a long run of letters and digits may be a key, unless it is in a path or a rule.
 _VALUE = re.compile(r"""(?<=["'= ])(?<!\\ )[\w+-][\w+/=.:@?&%~-]*(?=["'\s]|$)""")
 _GENERATED = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{20,}")
 _ANYWHERE = [
     re.compile(rb"sk-ant-([\w-]{20,})"),
     re.compile(rb"SharedAccessKey=([\w+/=]{20,})"),
     re.compile(rb"fleet1([a-z2-7]{100,})"),
-    re.compile(rb"PRIVATE KEY-----([\w\s+/=\\]+)-----END"),
+    re.compile(rb"PRIVATE KEY(?: BLOCK)?-----((?:[\w\s+/=\\:,.()]|-(?!-))++)-----END"),
+    re.compile(rb"ya29\.([\w.-]{20,})"),
+    re.compile(
+        rb"(?:client_secret|refresh_token|access_token|clientSecret|refreshToken|accessToken)"
+        rb'\\*"\s*:\s*\\*"(?=[^"]*\d)([\w.~+/=!*$-]{16,})\\*"'
+    ),
 ]
 
 
 class Mask:
     def __init__(self) -> None:
         self._blots: dict[bytes, bytes] = {}
+        self._quoted_lines: dict[bytes, bytes] = {}
 
     def learn(self, credential: str) -> None:
         if len(credential) >= UNMISTAKABLE_LENGTH:
-            self._add("", credential, "")
+            self._blots |= _spellings(credential, _blot_text(credential))
 
-    def learn_settings(self, content: bytes) -> None:
-        for before, credential, after in find_credentials(os.fsdecode(content)):
-            self._add(before, credential, after)
+    def learn_settings(self, content: bytes, name: str = "") -> None:
+        text = os.fsdecode(content[:MAX_SETTINGS_BYTES])
+        if re.search(rf"(?i){_KEY_STORE}$", name):
+            self.learn(text)
+        elif re.search(rf"(?i){_BARE_KEY}$", name) and re.fullmatch(r"\S+\s*", text):
+            self.learn(text.strip().removeprefix("\ufeff"))
+        for before, credential, after in find_credentials(text, name):
+            masked = before + _blot_text(credential) + after
+            self._blots |= _spellings(before + credential + after, masked)
             self.learn(credential)
+        self._learn_possible_keys(text)
 
-    def apply(self, content: bytes) -> bytes:
-        for clear in sorted(self._blots, key=len, reverse=True):
-            content = content.replace(clear, self._blots[clear])
+    def apply(self, content: bytes, *, is_transcript: bool = False) -> bytes:
+        """A transcript may quote single lines of a settings file."""
+        blots = self._blots | self._quoted_lines if is_transcript else self._blots
+        for clear in sorted(blots, key=len, reverse=True):
+            content = content.replace(clear, blots[clear])
         for shape in _ANYWHERE:
             content = shape.sub(lambda found: found[0].replace(found[1], _blot(found[1])), content)
         return content
 
-    def copy(self, source: IO[bytes], target: IO[bytes]) -> bool:
-        """Returns whether anything was blotted out."""
-        has_changed = False
-        for block in blocks(source):
-            target.write(masked := self.apply(block))
-            has_changed |= masked != block
+    def copy(self, source: IO[bytes], target: IO[bytes], *, is_transcript: bool = False) -> bool:
+        """Returns whether anything was blotted out.
+
+        The end of each block is held back and searched again with the next, in case a credential
+        was cut in two.
+        """
+        has_changed, clear, held = False, b"", b""
+        while block := source.read(BLOCK_BYTES):
+            clear += block
+            masked = self.apply(clear, is_transcript=is_transcript)
+            has_changed |= masked != clear
+            if not masked.startswith(held):
+                pairs = zip(held, masked, strict=False)
+                both = bytes(one if one == other else ord("*") for one, other in pairs)
+                masked = both + masked[len(held) :]
+            target.write(masked[:-MAX_SETTINGS_BYTES])
+            clear, held = clear[-MAX_SETTINGS_BYTES:], masked[-MAX_SETTINGS_BYTES:]
+        target.write(held)
         return has_changed
 
-    def _add(self, *pieces: str) -> None:
-        """Also as a session or a table spells it, where a file's text is a string in JSON."""
-        quoted = [json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces]
-        for spelling in (pieces, quoted):
-            before, credential, after = map(os.fsencode, spelling)
-            self._blots[before + credential + after] = before + _blot(credential) + after
+    def _learn_possible_keys(self, text: str) -> None:
+        """Such a value may as well be an IBAN, so it is blotted out only in copies of its file."""
+        if not (keys := sorted(find_possible_keys(text), key=len, reverse=True)):
+            return
+
+        def without_keys(part: str) -> str:
+            masked = os.fsdecode(self.apply(os.fsencode(part)))
+            for key in keys:
+                masked = masked.replace(key, _blot_text(key))
+            return masked
+
+        for line in map(str.strip, text.removeprefix("\ufeff").splitlines()):
+            if any(key in line for key in keys):
+                self._quoted_lines |= _spellings(line, without_keys(line))
+        self._blots[os.fsencode(text)] = os.fsencode(without_keys(text))
 
 
-def find_credentials(text: str) -> Iterator[tuple[str, str, str]]:
+def find_credentials(text: str, name: str = "") -> Iterator[tuple[str, str, str]]:
     """Each in a settings file, between the text before and after it that gives it away."""
-    for pattern in _IN_SETTINGS:
+    own = [pattern for ending, pattern in _IN_FORMAT.items() if name.endswith(ending)]
+    for pattern in [*_IN_SETTINGS, *own]:
         for found in pattern.finditer(text):
             start, credential = found.start(found.lastindex or 0), found[found.lastindex or 0]
             credential = credential.removesuffix("\\")  # It escapes the quote that follows.
             if not _is_harmless(credential):
                 after = text[start + len(credential) : found.end()]
                 yield text[found.start() : start], credential, after
-    for value in _VALUE.findall(text):
-        yield from (("", run, "") for run in _GENERATED.findall(value))
 
 
-def blocks(source: IO[bytes]) -> Iterator[bytes]:
-    """Each ends with a line, so that no credential is cut in two."""
-    while block := source.read(BLOCK_BYTES) + source.readline(BLOCK_BYTES):
-        yield block
+def find_possible_keys(text: str) -> set[str]:
+    """The values in a settings file that look like a key, whatever their name."""
+    return {run for value in _VALUE.findall(text) for run in _GENERATED.findall(value)}
 
 
 def is_masked_copy(masked: bytes, clear: bytes) -> bool:
@@ -107,8 +158,23 @@ def _is_harmless(value: str) -> bool:
     """A switch, a wildcard, a reference to a variable, or the path of a key's file."""
     top = re.match(r"(~|/[^/]+)/", value)  # A key may begin with a slash too.
     is_path = bool(top and os.path.isdir(os.path.expanduser(top[1])))
+    is_path |= bool(re.fullmatch(r"\.\.?/.*|[\w./-]+\.(?:json|pem|key|p12|pickle)", value))
     return is_path or bool(re.fullmatch(r".{,3}|true|false|\*.*|(\w+ )?\$(\{.*|[A-Z_]+)", value))
 
 
 def _blot(credential: bytes) -> bytes:
     return b"*" * len(credential)
+
+
+def _blot_text(credential: str) -> str:
+    return "*" * len(os.fsencode(credential))
+
+
+def _spellings(clear: str, masked: str) -> dict[bytes, bytes]:
+    """Also as a session or a table spells it, where a file's text is a string in JSON."""
+    plain, blotted = os.fsencode(clear), os.fsencode(masked)
+    pairs = zip(plain.decode("latin-1"), blotted.decode("latin-1"), strict=True)
+    quoted = [(json.dumps(one, ensure_ascii=False)[1:-1], one == other) for one, other in pairs]
+    in_json = "".join(one for one, _stays in quoted)
+    blotted_in_json = "".join(one if stays else "*" * len(one) for one, stays in quoted)
+    return {plain: blotted, in_json.encode("latin-1"): blotted_in_json.encode("latin-1")}

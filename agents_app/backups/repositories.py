@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from agents_app.backups.masking import SETTINGS_FILE, Mask, blocks
+from agents_app.backups.masking import SETTINGS_FILE, Mask
 from agents_app.workspace.git import GitError
 
 _ALL_IN_USE = ("--all", "--reflog", "--indexed-objects")
@@ -43,25 +43,28 @@ class RepositoryCopy:
         """Each object's id, and the name of a file."""
         return self._run("rev-list", "--objects", *_ALL_IN_USE).splitlines()
 
-    def settings_files(self) -> Iterator[bytes]:
-        """Every version of each."""
+    def settings_files(self) -> Iterator[tuple[str, bytes]]:
+        """Every version of each, with its path."""
         for line in self._listing:
             name, _, file = os.fsdecode(line).partition(" ")
             if SETTINGS_FILE.search(file):
-                yield self._run("cat-file", "-p", name)
+                yield file, self._run("cat-file", "-p", name)
 
     def detach(self, mask: Mask) -> bool:
         """Give it objects of its own, all without a credential. Returns whether that took masking.
 
         An object that nothing refers to stays behind, since it cannot be told what file it was.
         """
-        with self._reading("cat-file", "--batch", given=self._object_names()) as objects:
-            masked_blocks = sum(mask.apply(block) != block for block in blocks(objects))
-        if masked_blocks:
+        with (
+            self._reading("cat-file", "--batch", given=self._object_names()) as objects,
+            open(os.devnull, "wb") as nowhere,
+        ):
+            has_credentials = mask.copy(objects, nowhere)
+        if has_credentials:
             self._rewrite(mask)
         self._run("repack", "-a", "-d", "-q")
         (self.path / _BORROWED).unlink(missing_ok=True)
-        return bool(masked_blocks)
+        return has_credentials
 
     def _rewrite(self, mask: Mask) -> None:
         """Commits get new ids. Git still finds each by its old one, which jobs have recorded."""

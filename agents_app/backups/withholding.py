@@ -11,8 +11,14 @@ from typing import IO, Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agents_app.backups.label import DATABASE, HISTORY, STATE, WITHHELD, Withheld
-from agents_app.backups.masking import SETTINGS_FILE, Mask, find_credentials
+from agents_app.backups.label import DATABASE, HISTORY, SESSIONS, STATE, WITHHELD, Withheld
+from agents_app.backups.masking import (
+    MAX_SETTINGS_BYTES,
+    SETTINGS_FILE,
+    Mask,
+    find_credentials,
+    find_possible_keys,
+)
 from agents_app.backups.packing import Packer, Skip
 from agents_app.backups.pruning import versions_in_use
 from agents_app.backups.registry import parts
@@ -25,8 +31,6 @@ from agents_app.variables import env_file
 from agents_app.workspace.manifest import agent_folders
 from agents_app.workspace.versions import VERSIONS
 
-MAX_SETTINGS_BYTES = 1_000_000
-
 
 class WithholdingPacker(Packer):
     """It first learns the home's credentials, and then lets none of them into any file."""
@@ -38,14 +42,15 @@ class WithholdingPacker(Packer):
         self._variables = read_variables(env_file())
         for credential in [*secrets_in(os.environ), *secrets_in(self._variables)]:
             self._mask.learn(credential)
-        for path in [env_file(), *_settings_files(), *_earlier_settings()]:
+        present = [(str(path), path) for path in [env_file(), *_settings_files()]]
+        for name, path in [*present, *_earlier_settings()]:
             # These are not packed either. An online-only file might be, once it has arrived.
             with suppress(FileNotFoundError, PermissionError), path.open("rb") as file:
-                self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES))
+                self._mask.learn_settings(file.read(MAX_SETTINGS_BYTES), name)
 
     def learn_history(self, history: RepositoryCopy) -> None:
-        for content in history.settings_files():
-            self._mask.learn_settings(content[:MAX_SETTINGS_BYTES])
+        for name, content in history.settings_files():
+            self._mask.learn_settings(content, name)
 
     def clear_row(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
         cleared = row
@@ -60,7 +65,7 @@ class WithholdingPacker(Packer):
         lines = []
         for name, value in self._variables.items():
             line = f"{name}={json.dumps(value, ensure_ascii=False)}\n"
-            if is_secret(name, value) or any(find_credentials(line)):
+            if is_secret(name, value) or any(find_credentials(line)) or find_possible_keys(line):
                 self.withheld.variables.add(name)
             else:
                 lines.append(line)
@@ -92,7 +97,8 @@ class WithholdingPacker(Packer):
             super()._add_opened(name, descriptor, skip)
 
     def _copy(self, name: PurePosixPath, source: IO[bytes], target: IO[bytes]) -> None:
-        if not self._mask.copy(source, target):
+        is_transcript = name.parts[0] in (SESSIONS, DATABASE)
+        if not self._mask.copy(source, target, is_transcript=is_transcript):
             return
         if any(name.is_relative_to(sealed) for part in parts for sealed in part.sealed):
             fault = _(
@@ -121,7 +127,9 @@ def _raise_unless_left_out(error: OSError) -> None:
         raise error
 
 
-def _earlier_settings() -> set[Path]:
+def _earlier_settings() -> set[tuple[str, Path]]:
     """A key that a job has overwritten may be left only in that file's history."""
     versions = [] if has_pending_migrations() else versions_in_use()
-    return {VERSIONS.path(one) for path, one in versions if SETTINGS_FILE.search(f"/{path}")}
+    return {
+        (path, VERSIONS.path(one)) for path, one in versions if SETTINGS_FILE.search(f"/{path}")
+    }

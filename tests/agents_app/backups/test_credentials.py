@@ -14,7 +14,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from dotenv import dotenv_values
 
-from agents_app.backups.masking import Mask
+from agents_app.backups.masking import BLOCK_BYTES, Mask, is_masked_copy
 from agents_app.backups.store import list_backups
 from agents_app.backups.upkeep import keep_up
 from agents_app.brakes.site import project_name, this_site
@@ -265,6 +265,70 @@ def test_a_short_password_is_left_alone_where_it_is_a_word():
     assert (
         mask.apply(b"DB_PASSWORD=summer, the summer sale") == b"DB_PASSWORD=******, the summer sale"
     )
+
+
+PEM = "-----BEGIN {0}-----\n{1}\n\nLEAKabc+/=\nLEAKdef\n-----END {0}-----\n"
+CREDENTIAL_FILES = {
+    "credentials.json": '{"installed": {"client_secret": "GOCSPX-LEAK"}}',
+    "token.json": '{"token": "LEAK-a", "refresh_token": "1//LEAK"}',
+    "g/me.json": '{"token": "ya29.LEAK-0123456789abcdef", "refresh_token": "1//0LEAK-abcdefgh"}',
+    ".netrc": "machine crm.example\n  login me\n  password LEAK-b\n",
+    ".pgpass": "db:5432:crm:me:LEAK-c\n",
+    ".aws/credentials": "[default]\naws_secret_access_key = LEAK/d\n",
+    ".docker/config.json": '{"auths": {"r.example": {"auth": "LEAK-e"}}}',
+    "secrets.yaml": "crm:\n  token: LEAK-f\n",
+    "api_key.txt": "LEAK-without-any-name\n",
+    "token.pickle": "\x04\x00refresh_token\n\x00LEAK-g",
+    "client.p12": "0\x02\x01\n\x00LEAK-h, in a binary store",
+    "id_rsa": PEM.format("RSA PRIVATE KEY", "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A"),
+    "me.asc": PEM.format("PGP PRIVATE KEY BLOCK", "Version: GnuPG v2.0"),
+}
+
+
+def back_up_with(files, workspace, tmp_path):
+    for name, text in files.items():
+        (workspace / "otto" / name).parent.mkdir(exist_ok=True)
+        (workspace / "otto" / name).write_text(text)
+    git(workspace, "add", "--force", *(f"otto/{name}" for name in files))
+    git(workspace, "commit", "--message", "Connect")
+    return command("backup", backup := tmp_path / "user/b.tar.gz"), backup
+
+
+def test_the_files_in_which_programs_keep_credentials_give_none_away(home, workspace, tmp_path):
+    said, backup = back_up_with(CREDENTIAL_FILES, workspace, tmp_path)
+
+    assert leaks(backup, home.secrets, tmp_path) == []
+    assert [name for name in CREDENTIAL_FILES if f"workspace/otto/{name}" not in said] == []
+
+
+def test_a_value_that_only_looks_like_a_key_stays_in_documents(home, workspace, tmp_path):
+    iban, unnamed = "DE89370400440532013000", "NOTION=LEAK5f2a9c81d07e4b6a93c1"
+    documents = {
+        "invoice.md": f"Pay to {iban}, and see ./credentials.json.\n",
+        "bank.ini": f"IBAN={iban}\n",
+    }
+    env = f"IBAN={iban}\n{unnamed}\nGOOGLE_APPLICATION_CREDENTIALS=./credentials.json\n"
+    [session] = this_site().transcripts.glob("*/*.jsonl")
+    session.write_text(json.dumps({"toolUseResult": f"2\t{unnamed}\n"}))
+    order(f"Otto, bill to {iban}")
+
+    _said, backup = back_up_with({".env": env, **documents}, workspace, tmp_path)
+
+    assert leaks(backup, home.secrets, tmp_path) == []
+    with at_home(tmp_path / "new") as new:
+        command("restore", backup)
+        assert Job.objects.filter(messages__text__contains=iban).exists()
+        for name, text in documents.items():
+            assert (new / "agents/otto" / name).read_text() == text
+            assert git(new / "agents", "show", f"HEAD:otto/{name}").strip() == text.strip()
+
+
+def test_a_key_that_lies_across_two_blocks_is_blotted_out():
+    key = CREDENTIAL_FILES["id_rsa"].encode()
+    clear = b"x" * (BLOCK_BYTES - 40) + key + b"The end"
+
+    assert Mask().copy(io.BytesIO(clear), masked := io.BytesIO())
+    assert b"LEAK" not in masked.getvalue() and is_masked_copy(masked.getvalue(), clear)
 
 
 def test_a_rewritten_history_keeps_its_branches_tags_and_a_detached_head(home, workspace, tmp_path):
