@@ -14,8 +14,7 @@ class AgentsConfig(AppConfig):
         *("handoffs.kinds", "handoffs.tools", "handoffs.occasions", "handoffs.drops"),
         *("handoffs.checks", "office.tools", "jobs.budgets", "schedules.clock", "schedules.tools"),
         *("search.core_sources", "search.indexing", "backups.daily", "crew.starter_updates"),
-        *("jobs.git_hold",
-        "jobs.successions", "jobs.unreadable"),
+        *("jobs.git_hold", "jobs.successions", "jobs.unreadable"),
     ]
 
 

@@ -78,6 +78,8 @@ class Mask:
         text = os.fsdecode(content[:MAX_SETTINGS_BYTES])
         if re.search(rf"(?i){_KEY_STORE}$", name):
             self.learn(text)
+        elif content.startswith(b"PK\x03\x04"):
+            return  # A Keynote presentation ends in .key too.
         elif re.search(rf"(?i){_BARE_KEY}$", name) and re.fullmatch(r"\S+\s*", text):
             self.learn(text.strip().removeprefix("\ufeff"))
         for before, credential, after in find_credentials(text, name):
@@ -117,17 +119,17 @@ class Mask:
 
     def _learn_possible_keys(self, text: str) -> None:
         """Such a value may as well be an IBAN, so it is blotted out only in copies of its file."""
-        if not (keys := sorted(find_possible_keys(text), key=len, reverse=True)):
+        if not (keys := find_possible_keys(text)):
             return
 
         def without_keys(part: str) -> str:
             masked = os.fsdecode(self.apply(os.fsencode(part)))
-            for key in keys:
-                masked = masked.replace(key, _blot_text(key))
-            return masked
+            return _GENERATED.sub(
+                lambda run: _blot_text(run[0]) if run[0] in keys else run[0], masked
+            )
 
         for line in map(str.strip, text.removeprefix("\ufeff").splitlines()):
-            if any(key in line for key in keys):
+            if keys.intersection(_GENERATED.findall(line)):
                 self._quoted_lines |= _spellings(line, without_keys(line))
         self._blots[os.fsencode(text)] = os.fsencode(without_keys(text))
 

@@ -323,6 +323,14 @@ def test_a_value_that_only_looks_like_a_key_stays_in_documents(home, workspace, 
             assert git(new / "agents", "show", f"HEAD:otto/{name}").strip() == text.strip()
 
 
+def test_a_keynote_presentation_is_no_key():
+    slides = b"PK\x03\x04 5f2a9c81d07e4b6a93c1aa password=summer"
+    mask = Mask()
+    mask.learn_settings(slides, "pitch.key")
+
+    assert mask.apply(slides) == slides
+
+
 def test_a_key_that_lies_across_two_blocks_is_blotted_out():
     key = CREDENTIAL_FILES["id_rsa"].encode()
     clear = b"x" * (BLOCK_BYTES - 40) + key + b"The end"
