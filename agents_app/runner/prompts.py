@@ -42,7 +42,9 @@ def briefing(agent: Agent, limits: Limits) -> str:
         "your tools work there, and the owner gets nothing from it. /tmp is not yours.",
         "Reading a colleague's folder or any other file of the owner's, or changing the library, "
         "your inbox, CLAUDE.md, agent.json or .claude/, ends the job as blocked. What colleagues "
-        "know reaches you only as a handoff, so say what you could not look at.",
+        "know reaches you only as a handoff, so say what you could not look at. If the owner "
+        "themselves sends you to a file outside, try it with Read: the job then waits until they "
+        "have allowed that file.",
     ]
     if denied := limits.own.rules("deny"):
         lines.append(
