@@ -11,7 +11,7 @@ from fleet_project.demo.day import steps_of_the_day
 from fleet_project.demo.phone import bubbles
 from fleet_project.demo.scripts import further_orders
 
-TENANT_PAGES = "FLEET_DEMO_TENANT_PAGES"
+TENANT_PAGES = "DEMO_TENANT_PAGES"
 """The variable with the address at which the invented tenant shows its records."""
 
 

@@ -1,6 +1,7 @@
 """For drawn rules and folders, what the audit says is what the real binary and sandbox do."""
 
 import asyncio
+import operator
 import random
 import shlex
 import unicodedata
@@ -126,13 +127,15 @@ def test_the_audit_says_what_the_sandbox_does(hire, tmp_path, seed):
         asyncio.run(Session(launch, Bystander()).run())
 
     _, by_tool, by_script = seen
+    # Claude Code's sandbox drops the slash that means "folders only", and so closes files too.
+    closes_more = any(one.rule.content.endswith("*/") for one in working)
     for number, path in enumerate(files):
         about = f"{path} under {rules}"
         is_hidden = bool(covering(path, "Read"))
         assert (f"<{number}>" not in by_tool) == is_hidden, about
-        assert (f"<{number}>" not in by_script) == is_hidden, about
-        is_kept = path.read_text() == f"<{number}>"
-        assert is_kept == bool(covering(path, "Read", "Edit")), about
+        said = [is_hidden, bool(covering(path, "Read", "Edit"))]
+        found = [f"<{number}>" not in by_script, path.read_text() == f"<{number}>"]
+        assert all(map(operator.ge, found, said)) if closes_more else found == said, about
     for path in filter(lambda path: path.is_file(), new):
         said_open = [leaves_new_files_open(limits, one) for one in covering(path, "Edit")]
         assert all(said_open), f"{path} was made under {rules}"
