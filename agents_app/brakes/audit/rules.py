@@ -164,7 +164,8 @@ def working_form(rule: Rule, root: Path, folder: Path) -> Rule:
         return _working_path(PATH_TOOLS[tool], content, root, folder)
     if tool == "WebFetch" and content != "*":
         return Rule(tool, "domain:" + re.sub(r"^(domain:)?\s*(\w+://)?|/.*", "", content))
-    return Rule(tool, content)
+    # A rule that is pasted from a page may have a no-break space, which no command has.
+    return Rule(tool, re.sub(r"[^\S \t\n]", " ", content))
 
 
 def _working_path(tool: str, pattern: str, root: Path, folder: Path) -> Rule:

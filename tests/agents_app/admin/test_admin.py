@@ -159,9 +159,9 @@ def test_a_manifest_mended_as_text_has_its_grants_checked_too(owner, anna):
 
 
 def test_a_rule_that_does_nothing_is_not_saved_and_the_working_one_is_offered(owner, anna):
-    typed = {**open_form(owner, page_of(anna)), "deny": "Bash(lp *)\nWrite(./contracts/**)"}
+    typed = {**open_form(owner, page_of(anna)), "deny": "Bash(lp\xa0*)\nWrite(./contracts/**)"}
     form = owner.post(page_of(anna), typed).context["adminform"].form
-    assert "Write(./contracts/**) would do nothing" in form.errors["deny"][0]
+    assert "Write(./contracts/**) would do nothing" in form.errors["deny"][1]
     assert not (anna.path / ".claude/settings.json").exists()
 
     assert owner.post(page_of(anna), {**typed, "deny": form["deny"].value()}).status_code == 302
