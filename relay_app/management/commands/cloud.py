@@ -94,7 +94,10 @@ class Command(FleetCommand):
                 raise CommandError(f"The set-up was stopped. {AGAIN}") from None
 
     def _provision(self, folder: Path, location: str, yes: bool) -> None:
-        self._tell("\nWorking out what to change …")
+        self._tell(
+            "\nWorking out what to change. For that, OpenTofu registers the resource providers "
+            "that main.tf names in your subscription, which is free …"
+        )
         with provisioning.planned(folder, location) as plan:
             if not self._is_agreed(plan.changes, yes):
                 return

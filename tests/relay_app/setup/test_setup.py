@@ -81,7 +81,8 @@ def test_without_a_yes_it_only_shows_what_it_would_make(fleet, tools, folder, an
     changes = fleet(*SETUP, "--json").json["changes"]
     assert {one["address"]: one["name"] for one in changes} == RESOURCES
     answer("")
-    assert "Nothing was made" in fleet(*SETUP).text
+    text = fleet(*SETUP).text
+    assert "Nothing was made" in text and "registers the resource providers" in text
     assert tools.calls("apply") == tools.calls("config-zip") == []
     assert not list(folder.glob("*.tfplan")) + list(folder.glob("*.tfvars"))
 
