@@ -5,6 +5,7 @@ hide where a link leads.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from html import escape, unescape
@@ -44,9 +45,10 @@ def read_markdown(text: str) -> list[Line]:
     """On phones Teams shows no headings, lists or tables, so each becomes plain lines."""
     from markdown_it.tree import SyntaxTreeNode
 
-    if len(text) > MAX_TEXT_LENGTH:
-        return [[Run(line)] for line in text.split("\n")]
-    return _blocks(SyntaxTreeNode(_parser().parse(text))) or [[]]
+    if len(text) <= MAX_TEXT_LENGTH:
+        with suppress(RecursionError):  # The parser sets no limit to emphasis within emphasis.
+            return _blocks(SyntaxTreeNode(_parser().parse(text))) or [[]]
+    return [[Run(line)] for line in text.split("\n")]
 
 
 def without_markdown(text: str) -> str:

@@ -116,3 +116,8 @@ def test_status_sends_a_lost_card_once_and_it_works(teams, deliver):
     [card] = [message for message in teams.messages if "attachments" in message]
     deliver(teams.presses(card, "Answer", words="Red"))
     assert Decision.objects.get().answer == "Red"
+
+
+def test_a_result_with_endless_emphasis_arrives_as_it_was_written(teams, result):
+    result(text := f"{'*' * 3000}Total{'*' * 3000}")
+    assert teams.texts == [f"Anna: {text}"]
