@@ -42,11 +42,11 @@ def take_change(incoming: Incoming, activity: Activity) -> None:
     taken = [one for one in versions if one.state == Incoming.State.TAKEN]
     before = activity_of(taken[-1]) if taken else None
     if activity.kind == "edit":
-        if _has_lost_its_marks(original, activity):
+        if any(_has_lost_its_marks(activity_of(one), activity) for one in versions):
             raise Refusal(
                 _(
-                    "In this edit, Fleet cannot tell your words from those that you quoted, so "
-                    "it did nothing. Send a new message."
+                    "In this edit, Fleet cannot tell your words from a quotation or a link's "
+                    "title, so it did nothing. Send a new message."
                 )
             )
         if before and before.text == activity.text and not _adds_to(before, activity):
@@ -69,11 +69,14 @@ def take_change(incoming: Incoming, activity: Activity) -> None:
         take_words(incoming, activity.model_copy(update={"attachments": attachments}))
 
 
-def _has_lost_its_marks(original: Activity, edited: Activity) -> bool:
-    """An edit may come without the HTML, and a quotation then runs into the owner's words."""
-    was, now = original.typed, edited.typed
+def _has_lost_its_marks(earlier: Activity, edited: Activity) -> bool:
+    """An edit may come without the HTML, and others' text then runs into the owner's words."""
+    was, now = earlier.typed, edited.typed
     return not edited.html and bool(
-        (was.passages and not now.passages) or (was.replies and not now.replies)
+        was.needs_html
+        or (was.forwarded and not now.forwarded)
+        or (was.quoted and not now.quoted)
+        or (was.replies and not now.replies)
     )
 
 

@@ -50,6 +50,8 @@ class Replied:
     job: Job | None = None
     question: Decision | None = None
     """Set if it is still open."""
+    cards: list[int] = field(default_factory=list)
+    """The ids of the decisions that they show."""
     material: list[Incoming] = field(default_factory=list)
     """Those that the owner had sent without words."""
 
@@ -63,6 +65,8 @@ def find_replied(activity: Activity) -> Replied:
             replied.material.append(own)
             continue
         replied.texts.append((shown_text(sent.activity) if sent else "") or preview)
+        if sent and sent.decision_id:
+            replied.cards.append(sent.decision_id)
         message = sent or own
         # What a confined job is told may reach a peer.
         if message and message.job and not message.job.room and not replied.job:

@@ -176,6 +176,8 @@ def _question_meant(incoming: Incoming, route: Route, replied: Replied) -> Decis
     if replied.question:
         return replied.question
     questions = Decision.objects.open().filter(agent=route.agent, kind=QUESTION)
+    if replied.cards:
+        questions = questions.filter(pk__in=replied.cards)
     question, *others = (questions.filter(job=replied.job) if replied.job else questions) or [None]
     if question is None or others or question.created_at > incoming.spoken_at:
         return None

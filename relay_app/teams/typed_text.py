@@ -12,8 +12,8 @@ _FORWARD_START = re.compile(r"<blockquote\b[^<>]*schema\.skype\.com/Forward", re
 _QUOTE_START = re.compile(r"<blockquote\b[^<>]*schema\.skype\.com/", re.IGNORECASE)
 _QUOTE_END = re.compile(r"</blockquote\s*>", re.IGNORECASE)
 _QUOTE_TAG = re.compile(r"</?blockquote\b[^<>]*>", re.IGNORECASE)
-# "> 50 users" says "more than".
-_QUOTED_LINES = re.compile(r"(?:^[ \t]*>(?!=? ?[€$£]? ?\d).*\n?)+", re.MULTILINE)
+_MARKED_LINES = re.compile(r"(?:^[ \t]*>.*\n?)+", re.MULTILINE)
+_MORE_THAN = re.compile(r"[ \t]*>=? ?[€$£]? ?(?!\d+[.)] )\d")
 _BLOCKS = ("p", "div", "li", "tr", "pre", "h1", "h2", "h3", "h4", "blockquote")
 
 
@@ -25,6 +25,8 @@ class Typed:
     quoted: list[str] = field(default_factory=list)
     replies: dict[str, str] = field(default_factory=dict)
     """From the id of each message that this one replies to, to Teams' preview of it."""
+    needs_html: bool = False
+    """Without its HTML, a quotation or a link's title would pass for the owner's words."""
 
     @property
     def has_words(self) -> bool:
@@ -41,6 +43,7 @@ def read_typed(text: str, html: str, mentions: list[str]) -> Typed:
     text = _REPLY_MARK.sub("", text)
     html, forwarded = _cut(html, _FORWARD_START)
     body = _Reader(html)
+    needs_html = bool(forwarded or body.quoted or body.titles)
     if forwarded or body.quoted or body.replies:
         text = body.words
     elif _QUOTE_START.search(text):
@@ -57,11 +60,19 @@ def read_typed(text: str, html: str, mentions: list[str]) -> Typed:
         text = text.replace(f"{mention} ", "").replace(mention, "")
     text = _LEADING_MENTION.sub("", text)
     return Typed(
-        words=_QUOTED_LINES.sub("", text).strip(),
+        words=_MARKED_LINES.sub(
+            lambda lines: "" if _is_quoted(lines[0]) else lines[0], text
+        ).strip(),
         forwarded=[_Reader(_QUOTE_TAG.sub("<br>", forwarded)).text] if forwarded else [],
-        quoted=[*body.quoted, *map(str.strip, _QUOTED_LINES.findall(text))],
+        quoted=[*body.quoted, *map(str.strip, filter(_is_quoted, _MARKED_LINES.findall(text)))],
         replies=replies | body.replies,
+        needs_html=needs_html,
     )
+
+
+def _is_quoted(lines: str) -> bool:
+    """`> 50 users` says "more than", unless it stands within a quotation."""
+    return not all(map(_MORE_THAN.match, lines.splitlines()))
 
 
 def _cut(markup: str, opening: re.Pattern[str]) -> tuple[str, str]:

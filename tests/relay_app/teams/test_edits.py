@@ -130,3 +130,25 @@ def test_a_saved_edit_can_be_fed(teams, deliver, tmp_path):
         (tmp_path / "saved.json").write_text(json.dumps(activity))
         call_command("teams", "feed", str(tmp_path / "saved.json"))
     assert Job.objects.get().text == "Anna, two"
+
+
+def test_an_edit_without_html_makes_no_order_of_a_quoted_mail_or_a_links_title(teams, deliver):
+    mail = f"{FOREIGN}\n> An earlier mail"
+    for message, text in [
+        (teams.forwards(mail), mail),
+        (teams.forwards(mail, shape="text"), mail),
+        (teams.says(mail, html=f"<blockquote>{mail}</blockquote>"), mail),
+        (teams.links(FOREIGN, "https://a.example/x"), f"{FOREIGN}?"),
+    ]:
+        deliver(message)
+        deliver(teams.edits(message, text))
+        assert "cannot tell your words" in teams.texts[-1]
+    assert Job.objects.get().text == "https://a.example/x"
+
+
+def test_a_second_edit_makes_no_order_of_what_the_first_one_quoted(teams, deliver):
+    deliver(message := teams.says("Anna, check"))
+    quoting = teams.forwards(FOREIGN, "Anna, check")
+    deliver(teams.edits(message, quoting["text"]) | {"attachments": quoting["attachments"]})
+    deliver(teams.edits(message, quoting["text"]))
+    assert Job.objects.get().text == "Anna, check"

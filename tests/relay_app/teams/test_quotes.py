@@ -169,3 +169,20 @@ def test_a_voice_clip_or_a_lone_emoji_gets_advice(teams, deliver):
     assert image == typed == "👍 alone starts no job and answers nothing. Say it in words."
     assert nothing.startswith("Fleet found no words or files")
     assert (Job.objects.count(), Decision.objects.open().count()) == (1, 1)
+
+
+@pytest.mark.parametrize("quotation", [f"> Hello\n> 3 days. {FOREIGN}", f"> 1. {FOREIGN}"])
+def test_a_quoted_line_that_starts_with_a_figure_is_no_order(teams, deliver, quotation):
+    job = deliver(teams.says(f"Anna, check this\n{quotation}")).job
+    assert job.text == "Anna, check this"
+    assert quotation in attached(job)["quoted-text.txt"]
+
+
+def test_a_reply_to_an_answered_question_does_not_answer_the_next_one(teams, deliver):
+    job = start(order("Anna, prepare")).job
+    ask_question(job, "Which room?")
+    deliver()
+    deliver(teams.says("Red"))
+    next_one = ask_question(job, "Shall I cancel the old booking?")
+    deliver(teams.replies(teams.messages[0], "Yes, but blue"))
+    assert (Decision.objects.open().get(), job.messages.last().text) == (next_one, "Yes, but blue")
