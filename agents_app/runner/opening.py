@@ -57,7 +57,6 @@ def open_run(run: Run, limits: Limits, launch: Launch) -> Opening:
         prompt.append(prompts.about_crew(agent))
     if transcript and _has_moved_since_last_run(run):
         prompt.append(prompts.moved(limits))
-    prompt += prompts.after_block(job)
     return Opening(prompt, tools_for(Caller(agent, run)))
 
 
@@ -82,7 +81,7 @@ def _resume(job: Job, transcript: Path) -> list[str]:
     handed_over = [message.reference for message in messages if message.handed_over]
     heard = references_heard(transcript, handed_over)
     news = [message for message in messages if message.reference not in heard]
-    return _hand_over(news) or [prompts.go_on()]
+    return [*_hand_over(news), *prompts.after_block(job)] or [prompts.go_on()]
 
 
 def _start_afresh(job: Job) -> list[str]:
@@ -107,7 +106,7 @@ def _start_afresh(job: Job) -> list[str]:
             "last checkpoint and your answers."
         ).format(agent=job.agent),
     )
-    return [*_hand_over(messages), prompts.session_lost(job)]
+    return [*_hand_over(messages), prompts.session_lost(job), *prompts.after_block(job)]
 
 
 def _hand_over(messages: list[Message]) -> list[str]:

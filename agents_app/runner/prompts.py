@@ -154,7 +154,8 @@ def after_block(job: Job) -> list[str]:
             "they say that they have changed your settings, the same call would stop the job "
             "again. Do what you can without it, and say in your result what you left out."
         )
-    return [_note("note", f"A brake stopped your last call, so it was not made. {news}")]
+    stopped = "A brake stopped one of your last calls, so it and those after it were not made."
+    return [_note("note", f"{stopped} {news}")]
 
 
 def session_lost(job: Job) -> str:
