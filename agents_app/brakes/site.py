@@ -78,7 +78,10 @@ class Site:
     def create_temp_for(self, folder: Path) -> Path:
         self.create_agents_temp()
         temp = self.temp_for(folder)
-        (temp / SCRATCH).mkdir(mode=0o700, parents=True, exist_ok=True)
+        scratch = temp / SCRATCH
+        if scratch.is_symlink() or scratch.is_file():  # The agent can put anything in its place.
+            scratch.unlink()
+        scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
         return temp
 
     def create_agents_temp(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -106,6 +107,16 @@ def test_a_temporary_folder_is_its_agents_alone(limits):
     for tool in ("Read", "Write"):
         assert verdict(anna, tool, f"{anna.scratch}/a.txt") is None
         assert verdict(anna, tool, f"{beas}/a.txt") is Hit
+
+
+@pytest.mark.parametrize("spoil", [Path.touch, lambda path: path.symlink_to("/nowhere")])
+def test_a_temporary_folder_that_the_agent_has_replaced_is_made_again(limits, spoil):
+    anna = limits()
+    anna.site.create_temp_for(anna.folder)
+    anna.scratch.rmdir()
+    spoil(anna.scratch)
+    anna.site.create_temp_for(anna.folder)
+    assert anna.scratch.is_dir()
 
 
 def test_a_skill_is_readable_only_if_skills_are_offered(limits, workspace):
