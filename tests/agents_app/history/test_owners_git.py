@@ -165,6 +165,7 @@ def test_every_version_comes_back_whatever_the_owner_does_with_git(
     acts = [run_a_job, use_git, lambda: edit("Owner"), undo_a_job]
     for act in random.choices(acts, [4, 5, 2, 1], k=60):
         act()
+        team.mkdir(exist_ok=True)  # Git removes a folder with its last file, which holds jobs.
         if not (bea.path / "agent.json").exists():
             mend_git()
             git(workspace, "checkout", "hired", "--", "bea/agent.json")
