@@ -1,7 +1,10 @@
 """Takes a job through its states without a process, for tests of what surrounds a run."""
 
+from dataclasses import replace
+
 from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import this_site
+from agents_app.jobs.blocks import allowances_of
 from agents_app.jobs.changes import record_before
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.endings import Ending, finish_run
@@ -18,7 +21,8 @@ def start(job):
     lock.close()
     run.job.messages.update(handed_over=True)
     if not run.job.room:
-        record_before(run, read_limits(this_site(), run.agent.folder))
+        limits = read_limits(this_site(), run.agent.folder)
+        record_before(run, replace(limits, allowances=allowances_of(run.job)))
     return run
 
 

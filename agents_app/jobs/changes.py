@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path, PurePosixPath
 
@@ -14,23 +14,26 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from agents_app import locks
-from agents_app.brakes.limits import Limits
+from agents_app.brakes.limits import Limits, read_limits
+from agents_app.brakes.site import this_site
 from agents_app.desk.notices import post_notice
+from agents_app.jobs.blocks import allowances_of
 from agents_app.jobs.crew import locate_agent
 from agents_app.jobs.events import remark
 from agents_app.jobs.missing import remember_grants
 from agents_app.models import Agent, Bulk, Change, Event, Run, RunSnapshot
 from agents_app.text import Refusal, headline, storable
 from agents_app.workspace import snapshots
-from agents_app.workspace.bulk import known_bulk
+from agents_app.workspace.bulk import known_bulk, lies_in
 from agents_app.workspace.causes import cause_of_error
+from agents_app.workspace.documents import BrokenFile
 from agents_app.workspace.file_history import place_of
 from agents_app.workspace.git import GitError
 from agents_app.workspace.history import commit_owners_edit, commit_path
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.places import Place, places_of
-from agents_app.workspace.snapshots import Snapshot, take_snapshot
+from agents_app.workspace.snapshots import Snapshot, changed_bulk, take_snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -45,17 +48,20 @@ def record_before(run: Run, limits: Limits) -> None:
     roots = [root for root in roots if not is_within(root, set(roots) - {root})]
     closed = [*limits.guarded, *limits.others_settings]
     _forget_bulk_that_is_gone()
-    _keep(run, roots, closed)
+    _keep(run, roots, closed, _ruled(limits))
     remember_grants(run.agent)
 
 
 def record_before_writing(run: Run, file: Path) -> None:
-    """Keep one more file, which the owner has just allowed the run to write."""
-    if not is_within(file, [folder.real for folder in folders_of(run)]):
-        _keep(run, [file], closed=[])
+    """Keep a file that the owner has just allowed the run to write.
+
+    It may lie in the run's folders and still need this: in bulk, or under an ask rule.
+    """
+    if file not in [folder.real for folder in folders_of(run)]:
+        _keep(run, [file], closed=[], ruled=[])
 
 
-def _keep(run: Run, roots: list[Path], closed: list[Path]) -> None:
+def _keep(run: Run, roots: list[Path], closed: list[Path], ruled: list[Path]) -> None:
     places = places_of(roots, run.agent)
     with locks.holding(snapshots.LOCK, shared=True):
         try:
@@ -63,6 +69,8 @@ def _keep(run: Run, roots: list[Path], closed: list[Path]) -> None:
         except OSError as error:
             cause = _("Fleet let nothing be written, because it could not keep a copy: {cause}.")
             raise Refusal(cause.format(cause=cause_of_error(error))) from error
+        for place, before in zip(places, befores, strict=True):
+            before.ruled = _below(place.real, ruled)
         run.agent.path.stat()  # If it was renamed meanwhile, all in it would seem to be new.
         content = snapshots.dump_snapshots([*_befores_of(run), *befores])
         with transaction.atomic():
@@ -109,13 +117,39 @@ def folders_of(run: Run) -> list[Place]:
 
 
 def _find_changes(run: Run, befores: list[Snapshot]) -> list[Change]:
-    changes, without_history = [], []
+    found: dict[Place, Change] = {}
+    without_history, ruled = [], []
     for folder, before in zip(folders_of(run), befores, strict=True):
-        changes += _changes_in(run, folder, before)
+        for change in _changes_in(run, folder, before):
+            # A file that was also kept by itself counts once, from its earliest copy.
+            earlier = found.get(place_of(change))
+            if earlier is None or earlier.is_bulk:
+                found[place_of(change)] = change
         unkept = [path for path, entry in before.entries.items() if not entry.checksum]
         without_history += [(folder / path).label(run.agent) for path in sorted(unkept)]
+        ruled += [(folder / path).real for path in before.ruled]
     run.without_history = without_history[:MAX_NAMES] + ["…"] * (len(without_history) > MAX_NAMES)
-    return _without_colleagues_work(run, changes) if changes else []
+    if not (changes := list(found.values())):
+        return []
+    _doubt_what_rules_cover(run, changes, ruled)
+    return _without_colleagues_work(run, changes)
+
+
+def _ruled(limits: Limits) -> list[Path]:
+    """What the owner's rules and hooks close to the agent now, less what was allowed once."""
+    return [*limits.closed_by_rules["Edit"], *limits.closed_by_rules["Read"], *limits.scripts]
+
+
+def _doubt_what_rules_cover(run: Run, changes: list[Change], ruled_before: list[Path]) -> None:
+    """Such a change is likely the owner's, though a script can make a new folder under a rule."""
+    ruled = set(map(str, ruled_before))
+    with suppress(BrokenFile, OSError):
+        limits = read_limits(this_site(), run.agent.folder)
+        ruled.update(map(str, _ruled(replace(limits, allowances=allowances_of(run.job)))))
+    allowed = {folder.real for folder in folders_of(run)}  # Among them, each file with a yes.
+    for change in changes:
+        file = place_of(change).real
+        change.unsure |= lies_in(str(file), ruled) and file not in allowed
 
 
 def _changes_in(run: Run, folder: Place, before: Snapshot) -> list[Change]:
@@ -128,15 +162,17 @@ def _changes_in(run: Run, folder: Place, before: Snapshot) -> list[Change]:
         return _as_unsure(_compare(run, folder, before, Snapshot()))
     for path in after.new_bulk:
         Bulk.objects.create(agent=folder.agent, path=storable((folder / path).path))
-    return _compare(run, folder, before, after)
+    return _compare(run, folder, before, after, changed_bulk(folder, before, after))
 
 
-def _compare(run: Run, folder: Place, before: Snapshot, after: Snapshot) -> list[Change]:
+def _compare(
+    run: Run, folder: Place, before: Snapshot, after: Snapshot, bulk: Sequence[str] = ()
+) -> list[Change]:
     # After a crash, the owner may have edited for days before Fleet came to look.
     over_ns = (locks.lock_path(run.lock_name).stat().st_mtime + AFTERGLOW_SECONDS) * 1e9
     new_folders = set(after.folders).difference(before.folders)
     changes = []
-    for path in before.differences(after):
+    for path in [*before.differences(after), *bulk]:
         place, old, new = folder / path, before.content_of(path), after.content_of(path)
         is_utf8 = storable(place.path) == place.path
         verb = Change.Verb.CHANGED if old.exists else Change.Verb.ADDED
@@ -227,8 +263,13 @@ def _without_colleagues_work(run: Run, changes: list[Change]) -> list[Change]:
 
 
 def _commit(run: Run, changes: Sequence[Change]) -> None:
-    """The whole of its own folder, which takes in the inbox, and its changes elsewhere."""
-    elsewhere = [one for one in changes if one.agent != run.agent or os.path.isabs(one.path)]
+    """Its own folder, which takes in the inbox, and its changes elsewhere or in a flood."""
+    floods = {place.path for place in known_bulk() if place.agent == run.agent}
+    elsewhere = [
+        one
+        for one in changes
+        if one.agent != run.agent or os.path.isabs(one.path) or lies_in(one.path, floods)
+    ]
     try:
         commit = commit_path(
             run.agent.folder,

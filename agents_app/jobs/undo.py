@@ -50,6 +50,41 @@ class Undone:
         return f"{restored} {left}" if self.left else restored
 
 
+@dataclass
+class _Losses:
+    """What the job took away and undo cannot put back. Its content may live on in another file."""
+
+    job: Job
+    vanished: Place | None = None
+    """One that was deleted or has no copy, and so may have become any new file."""
+    by_checksum: dict[str, Place] = field(default_factory=dict)
+    regained: set[str] = field(default_factory=set)
+    """The checksums of what is back, of which a second copy may go."""
+
+    def add(self, place: Place, changes: Sequence[Change]) -> None:
+        first, last = changes[0], changes[-1]
+        if first.verb == Change.Verb.ADDED:
+            return
+        if first.old_checksum:
+            self.by_checksum[first.old_checksum] = place
+        if last.verb == Change.Verb.DELETED or _lacks_copy(first):
+            self.vanished = self.vanished or place
+
+    def check(self, place: Place, changes: Sequence[Change]) -> None:
+        """Raises `Refusal` if undoing this file could remove the last of a lost one."""
+        first, last = changes[0], changes[-1]
+        if last.verb == Change.Verb.DELETED or last.checksum in self.regained:
+            return
+        source = self.by_checksum.get(last.checksum)
+        if self.vanished and not source:
+            # A file that was moved here is older than the run.
+            is_older = place.real.lstat().st_mtime < last.run.started_at.timestamp()
+            source = self.vanished if is_older or first.verb == Change.Verb.ADDED else None
+        if source:
+            reason = _("It may hold what the job took from {path}, which cannot be put back.")
+            raise Refusal(reason.format(path=source.label(self.job.agent)))
+
+
 def undo_job(job_id: int) -> Undone:
     """Put back each file that is still as the job left it, and commit that.
 
@@ -64,14 +99,16 @@ def undo_job(job_id: int) -> Undone:
             raise Refusal(_("Job {job_id} has not ended. Cancel it first.").format(job_id=job_id))
         files = _changes_by_file(job)
         _check_quiet(list(files))
-        undone, restored = Undone(), []
-        # What was added goes first, because it may stand where something else belongs.
-        for place in sorted(files, key=lambda place: files[place][0].verb != Change.Verb.ADDED):
+        undone, restored, losses = Undone(), [], _Losses(job)
+        for place in _in_safe_order(files):
             try:
-                _undo_file(place, files[place])
+                _undo_file(place, files[place], losses)
                 restored.append(place)
+                losses.regained.add(files[place][0].old_checksum)
             except Refusal as reason:
                 undone.left[place.label(job.agent)] = str(reason)
+                losses.add(place, files[place])
+        undone.left = dict(sorted(undone.left.items()))
         undone.restored = sorted(place.label(job.agent) for place in restored)
         if restored:
             _commit(restored, f"Undo: {headline(str(job), 66)}\n\nJob {job.pk}.")
@@ -107,6 +144,31 @@ def _changes_by_file(job: Job) -> dict[Place, list[Change]]:
     return files
 
 
+def _in_safe_order(files: dict[Place, list[Change]]) -> list[Place]:
+    """Nothing is removed before it is known what cannot be put back, unless it is in the way."""
+    former = {place.real for place in files if files[place][0].verb != Change.Verb.ADDED}
+    above = {parent for file in former for parent in file.parents}
+    former_contents = {changes[0].old_checksum for changes in files.values()}
+
+    def turn(place: Place) -> int:
+        first, last = files[place][0], files[place][-1]
+        if _lacks_copy(first):
+            return 0
+        if first.verb == Change.Verb.ADDED:
+            file = place.real
+            return 1 if file in above or not former.isdisjoint(file.parents) else 5
+        if last.verb == Change.Verb.DELETED:
+            return 2
+        return 4 if last.checksum in former_contents else 3
+
+    return sorted(files, key=turn)
+
+
+def _lacks_copy(change: Change) -> bool:
+    """Whether what the run found there was bulk."""
+    return bool(change.old_mode and not change.old_checksum)
+
+
 def _check_quiet(places: Sequence[Place]) -> None:
     """A run at work there could overwrite what is put back, or have it counted as its own."""
     if fault := git_fault():
@@ -127,7 +189,7 @@ def _check_quiet(places: Sequence[Place]) -> None:
             raise Refusal(granted_folder_fault(agent))
 
 
-def _undo_file(place: Place, changes: Sequence[Change]) -> None:
+def _undo_file(place: Place, changes: Sequence[Change], losses: _Losses) -> None:
     """Raises `Refusal` with the reason for leaving the file alone."""
     sides = [sides_of(change) for change in changes]
     before, after = sides[0][0], sides[-1][1]
@@ -141,6 +203,7 @@ def _undo_file(place: Place, changes: Sequence[Change]) -> None:
             raise Refusal(_("Somebody else may have made this change."))
         if present != after or any(one[1] != later[0] for one, later in pairwise(sides)):
             raise Refusal(_("It has changed since."))
+        losses.check(place, changes)
         put_content(place, before)
     remove_empty_parents(place, changes[0].new_folders)
 

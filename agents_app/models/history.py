@@ -18,7 +18,7 @@ class RunSnapshot(models.Model):
 
 
 class Bulk(models.Model):
-    """A folder that a run made and filled with too much. It has no history while it is there."""
+    """A flood: a folder that a run made and filled with too much to commit."""
 
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
     path = models.TextField(help_text="Relative to the agent's folder, or absolute if in none.")

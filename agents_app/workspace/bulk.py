@@ -1,7 +1,11 @@
-"""Tells bulk from work. Bulk stays on disk, but has no history: neither copies nor commits."""
+"""Tells bulk from work. Bulk stays on disk, but has no history: neither copies nor commits.
+
+A flood is a folder that one run made and filled. It may be a customer's mails, so only its arrival
+is treated as bulk: what happens to its files later has a history.
+"""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from agents_app.models import Bulk
@@ -9,6 +13,9 @@ from agents_app.workspace.places import Place
 
 MAX_NEW_FILES = 1_000
 MAX_NEW_BYTES = 200_000_000
+MAX_SPARED_FILES = 100
+MAX_SPARED_BYTES = 20_000_000
+"""So much of a flood is still listed and committed file by file."""
 MAX_FOLDER_PATH_BYTES = 500
 """It bounds the depth of a walk, and with a file's name it fits an index of PostgreSQL."""
 
@@ -22,14 +29,12 @@ def is_bulk_folder(path: str) -> bool:
 
 
 def known_bulk() -> list[Place]:
+    """The floods, whose files get a commit only once a job changes them."""
     return [Place(row.agent, row.path) for row in Bulk.objects.select_related("agent")]
 
 
-def find_new_bulk(sizes: Mapping[str, int], new_folders: Collection[str]) -> set[str]:
-    """The innermost of a run's new folders that hold too much. `sizes` are of its new files.
-
-    A folder that was there before never becomes bulk, so work that grows keeps its history.
-    """
+def find_floods(sizes: Mapping[str, int], new_folders: Collection[str]) -> set[str]:
+    """The innermost of a run's new folders that hold too much. `sizes` are of its new files."""
     files, total = Counter[str](), Counter[str]()
     for path, size in sizes.items():
         files[os.path.dirname(path)] += 1
@@ -44,8 +49,24 @@ def find_new_bulk(sizes: Mapping[str, int], new_folders: Collection[str]) -> set
     return {folder for folder in bulk if not lies_in(os.path.dirname(folder), bulk)}
 
 
+def flooding_files(sizes: Mapping[str, int], flood: str) -> set[str]:
+    """Its new files, except those with the rarest endings, such as a report beside the mails."""
+    by_ending = defaultdict(list)
+    for path in sizes:
+        if path.startswith(f"{flood}/"):
+            by_ending[os.path.splitext(path)[1].lower()].append(path)
+    flooding, files, room = set(), MAX_SPARED_FILES, MAX_SPARED_BYTES
+    for paths in sorted(by_ending.values(), key=len):
+        size = sum(sizes[path] for path in paths)
+        if len(paths) <= files and size <= room:
+            files, room = files - len(paths), room - size
+        else:
+            flooding.update(paths)
+    return flooding
+
+
 def lies_in(path: str, folders: Collection[str]) -> bool:
-    """Whether a relative path is one of these, or below one."""
+    """Whether a path is one of these, or below one."""
     while path and path not in folders:
         path = path.rpartition("/")[0]
     return bool(path)

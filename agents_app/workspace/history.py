@@ -71,7 +71,7 @@ def commit_path(
     The commit is built in an index of its own, and a file that the owner has staged is left out,
     so the owner's half-made commit stays as it is. Raises `GitError` while git's state is unsafe.
     """
-    bulk = filter(None, (place.in_workspace for place in known_bulk()))
+    floods = set(filter(None, (place.in_workspace for place in known_bulk())))
     with locks.holding("history"):
         wait_until_safe()
         index = _copy_index()
@@ -84,7 +84,7 @@ def commit_path(
         staged = set(differing) - files_left_behind()
         git.run("read-tree", "--reset", "-i", base)
 
-        git.stage(_files_to_record(git, set(paths), {*leaving, *bulk}) - staged)
+        git.stage(_files_to_record(git, set(paths), set(leaving), floods) - staged)
         listing = git.paths("diff-index", "-z", "--cached", "--name-status", base)
         changes = dict(zip(listing[1::2], listing[::2], strict=True))
         if not changes and not even_if_empty:
@@ -107,14 +107,15 @@ def _copy_index() -> Path:
     return index
 
 
-def _files_to_record(git: Git, paths: set[str], leaving: set[str]) -> set[str]:
-    """Those that are new or may have changed."""
+def _files_to_record(git: Git, paths: set[str], leaving: set[str], floods: set[str]) -> set[str]:
+    """Those that are new or may have changed. A new one in a flood must be named in `paths`."""
     if not paths:
         return set()
     tops = ["--", *{f":(literal){path.partition('/')[0]}" for path in paths}]
     tracked = set(git.paths("ls-files", "-z", *tops))
     touched = git.paths("diff-files", "-z", "--name-only", "--ignore-submodules=all", *tops)
-    new = {f"./{file}" for path in paths for file in _walk(path, leaving) if file not in tracked}
+    skipped = leaving | floods
+    new = {f"./{file}" for path in paths for file in _walk(path, skipped) if file not in tracked}
     ignored = git.paths("check-ignore", "-z", "--no-index", "--stdin", given=new, ok=1)
     files = {file for file in touched if "." in paths or lies_in(file, paths)}
     files |= {file.removeprefix("./") for file in new.difference(ignored)}

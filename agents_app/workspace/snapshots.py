@@ -18,8 +18,7 @@ from typing import NamedTuple
 
 from django.conf import settings
 
-from agents_app.text import storable
-from agents_app.workspace.bulk import find_new_bulk, is_bulk_folder, known_bulk, lies_in
+from agents_app.workspace.bulk import find_floods, flooding_files, is_bulk_folder
 from agents_app.workspace.manifest import is_placeholder
 from agents_app.workspace.places import (
     MAX_FILE_BYTES,
@@ -36,7 +35,8 @@ from agents_app.workspace.versions import VERSIONS
 LOCK = "snapshots"
 """Shared while a run's snapshot is taken and stored. Undo and pruning hold it alone."""
 MAX_FOLDER_BYTES = 2_000_000_000
-"""Of a larger folder, the files that were changed last have a history."""
+"""Of a larger folder, the small files have a history, and then those that were changed last."""
+SMALL_FILE_BYTES = 1_000_000
 CLOCK_STEP_NS = 2_000_000_000
 """The coarsest file times. Within one step, a file can change again and look the same."""
 
@@ -74,6 +74,9 @@ class Snapshot:
     """Files, links, and bulk folders as a whole."""
     folders: list[str] = field(default_factory=list)
     new_bulk: list[str] = field(default_factory=list)
+    """The floods that came since the snapshot before."""
+    ruled: list[str] = field(default_factory=list)
+    """What the owner's rules cover."""
     taken_ns: int = field(default_factory=time.time_ns)
 
     def content_of(self, path: str) -> Content:
@@ -103,17 +106,16 @@ def versions_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def take_snapshot(root: Place, left_out: list[str], before: Snapshot | None = None) -> Snapshot:
-    """The root may be one file, or not there. With `before`, what came since may become bulk."""
+    """The root may be one file, or not there. With `before`, a new flood is one entry."""
     snapshot, real = Snapshot(left_out), root.real
-    bulk = {os.path.relpath(place.real, real) for place in known_bulk()}
     with suppress(FileNotFoundError, NotADirectoryError):
         if real.is_file():
             _list_file(snapshot, "", real.lstat())
         else:
             with opened(root) as folder:
-                _list_folder(snapshot, folder, "", set(left_out), bulk)
+                _list_folder(snapshot, folder, "", set(left_out))
     if before:
-        _fold_new_bulk(snapshot, before)
+        _fold_floods(snapshot, before)
     latest = _latest_path(real)
     try:
         _keep_copies(snapshot, root, before or _read_latest(latest))
@@ -122,6 +124,30 @@ def take_snapshot(root: Place, left_out: list[str], before: Snapshot | None = No
         if not before:  # Afterwards, a full disk must not hide which files the run changed.
             raise
     return snapshot
+
+
+def changed_bulk(root: Place, before: Snapshot, after: Snapshot) -> list[str]:
+    """The bulk folders in which a file has come or gone. A repository's .git holds no documents."""
+    return [
+        path
+        for path, entry in before.entries.items()
+        if entry == _BULK_FOLDER == after.entries.get(path)
+        and os.path.basename(path) != ".git"
+        and _has_changed((root / path).real, before.taken_ns)
+    ]
+
+
+def _has_changed(folder: Path, since_ns: int) -> bool:
+    """Only the times of folders are read, which is far cheaper than those of all files."""
+    folders = [str(folder)]
+    while folders:
+        path = folders.pop()
+        with suppress(OSError), os.scandir(path) as entries:
+            if os.lstat(path).st_ctime_ns > since_ns:
+                return True
+            inner = (one for one in entries if one.is_dir(follow_symlinks=False))
+            folders += [one.path for one in inner if one.name not in _LITTER]
+    return False
 
 
 def latest_snapshots() -> Iterator[Path]:
@@ -138,9 +164,7 @@ def _read_latest(path: Path) -> Snapshot:
     return load_snapshots(path.read_text())[0] if path.exists() else Snapshot()
 
 
-def _list_folder(
-    snapshot: Snapshot, folder: int, prefix: str, left_out: Collection[str], bulk: Collection[str]
-) -> None:
+def _list_folder(snapshot: Snapshot, folder: int, prefix: str, left_out: Collection[str]) -> None:
     """Each name is opened from its folder's descriptor, so a swapped-in link leads nowhere."""
     for name in os.listdir(folder):
         path = prefix + name
@@ -150,12 +174,12 @@ def _list_folder(
             status = os.stat(name, dir_fd=folder, follow_symlinks=False)
             if not stat.S_ISDIR(status.st_mode):
                 _list_file(snapshot, path, status)
-            elif is_bulk_folder(path) or storable(path) in bulk:
+            elif is_bulk_folder(path):
                 snapshot.entries[path] = _BULK_FOLDER
             else:
                 inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
                 try:
-                    _list_folder(snapshot, inner, f"{path}/", left_out, bulk)
+                    _list_folder(snapshot, inner, f"{path}/", left_out)
                 finally:
                     os.close(inner)
                 snapshot.folders.append(path)
@@ -180,7 +204,7 @@ def _list_file(snapshot: Snapshot, path: str, status: os.stat_result) -> None:
         )
 
 
-def _fold_new_bulk(snapshot: Snapshot, before: Snapshot) -> None:
+def _fold_floods(snapshot: Snapshot, before: Snapshot) -> None:
     """Files that were only moved do not count, so a renamed folder keeps its history."""
     old = {(entry.size, entry.modified_ns) for entry in before.entries.values()}
     sizes = {
@@ -188,16 +212,17 @@ def _fold_new_bulk(snapshot: Snapshot, before: Snapshot) -> None:
         for path, entry in snapshot.entries.items()
         if (entry.size, entry.modified_ns) not in old and entry.size <= MAX_FILE_BYTES
     }
-    if bulk := find_new_bulk(sizes, set(snapshot.folders).difference(before.folders)):
-        kept = {path: one for path, one in snapshot.entries.items() if not lies_in(path, bulk)}
-        snapshot.entries = kept | dict.fromkeys(bulk, _BULK_FOLDER)
-        snapshot.new_bulk = sorted(bulk)
+    snapshot.new_bulk = sorted(find_floods(sizes, set(snapshot.folders).difference(before.folders)))
+    for flood in snapshot.new_bulk:
+        for path in flooding_files(sizes, flood):
+            del snapshot.entries[path]
+        snapshot.entries[flood] = _BULK_FOLDER
 
 
 def _keep_copies(snapshot: Snapshot, root: Place, earlier: Snapshot) -> None:
     """New copies take half of the free space at most."""
     room, free = MAX_FOLDER_BYTES, shutil.disk_usage(settings.FLEET_STATE).free // 2
-    for path, entry in sorted(snapshot.entries.items(), key=lambda item: -item[1].modified_ns):
+    for path, entry in sorted(snapshot.entries.items(), key=lambda item: _rank(item[1])):
         if entry == _BULK_FOLDER or entry.size > min(room, MAX_FILE_BYTES):
             continue
         room -= entry.size
@@ -205,6 +230,10 @@ def _keep_copies(snapshot: Snapshot, root: Place, earlier: Snapshot) -> None:
         if not checksum and entry.size <= free:
             checksum, free = _copy(root / path), free - entry.size
         snapshot.entries[path] = entry._replace(checksum=checksum)
+
+
+def _rank(entry: Entry) -> tuple[bool, int]:
+    return entry.size > SMALL_FILE_BYTES, -entry.modified_ns
 
 
 def _known_checksum(path: str, entry: Entry, earlier: Snapshot) -> str:

@@ -14,9 +14,10 @@ from agents_app.backups.making import make_backup
 from agents_app.backups.pruning import prune
 from agents_app.backups.restoring import restore
 from agents_app.backups.store import Occasion
+from agents_app.jobs.changes import record_before_writing
 from agents_app.models import Change, Job, Run
 from agents_app.text import Refusal
-from agents_app.workspace import snapshots
+from agents_app.workspace import bulk, snapshots
 from agents_app.workspace.versions import VERSIONS, Copies
 from tests.agents_app.history.acts import begin, changed, put, undo, working
 from tests.git import git
@@ -37,19 +38,104 @@ def test_bulk_is_neither_committed_nor_copied_and_each_job_names_it(workspace, a
         put(anna.path, many("site/node_modules", 30) | many("cases/acme/dump", 1001))
         put(anna.path, {"cases/acme/notes.md": "Notes", "video.mp4": ""})
         os.truncate(anna.path / "video.mp4", 300_000_000)
+    assert kept() == {b"Notes"}
     with working(anna) as later:
-        put(anna.path, {"cases/acme/dump/0/0.js": "Changed"})
+        put(anna.path, {"site/node_modules/0/0.js": "Changed"})
 
-    bulk = ["cases/acme/dump", "site/node_modules", "video.mp4"]
-    assert changed(job) == dict.fromkeys(["cases/acme/notes.md", *bulk], "added")
+    names = ["cases/acme/dump", "site/node_modules", "video.mp4"]
+    assert changed(job) == dict.fromkeys(["cases/acme/notes.md", *names], "added")
     assert owner.get(job.get_absolute_url()).text.count(">no history<") == 3
-    assert f"cannot be undone: {', '.join(bulk)}<" in owner.get(later.get_absolute_url()).text
+    assert f"cannot be undone: {', '.join(names[1:])}<" in owner.get(later.get_absolute_url()).text
     committed = git(workspace, "log", "--format=", "--name-only", "--", "anna/[csv]*").split()
     assert committed == ["anna/cases/acme/notes.md"]
-    assert kept() == {b"Notes"}
+    assert b"Changed" not in kept()
     assert "has no copy" in owner.get(f"/changes/{Change.objects.get(path='video.mp4').pk}/").text
-    assert undo(job)["left"] == bulk
+    assert undo(job)["left"] == names
     assert (anna.path / "video.mp4").exists()
+
+
+@pytest.mark.parametrize(("count", "size"), [(1001, 1), (5, 300)])
+def test_documents_in_and_beside_a_flood_keep_their_history(
+    workspace, anna, monkeypatch, count, size
+):
+    monkeypatch.setattr(bulk, "MAX_NEW_BYTES", 1400)
+    monkeypatch.setattr(bulk, "MAX_SPARED_BYTES", 200)
+    case = anna.path / "cases/tender"
+    with working(anna) as first:
+        put(case, {f"{number}.eml": "m" * size for number in range(count)} | {"analysis.md": "v1"})
+    put(case, {"mine/notes.md": "The owner's"})
+    with working(anna) as second:
+        put(case, dict.fromkeys(["analysis.md", "0.eml", "mine/notes.md"], ""))
+        (case / "1.eml").rename(anna.path / "moved.eml")
+
+    assert changed(first) == {"cases/tender": "added", "cases/tender/analysis.md": "added"}
+    assert undo(second)["left"] == []
+    texts = [
+        (case / name).read_text() for name in ["analysis.md", "0.eml", "1.eml", "mine/notes.md"]
+    ]
+    assert texts == ["v1", "m" * size, "m" * size, "The owner's"]
+    assert git(workspace, "log", "--format=%an", "--", case / "analysis.md").split() == [
+        "Owner",
+        "Anna",
+        "Anna",
+    ]
+    assert git(workspace, "log", "--", case / "2.eml") == ""
+
+
+def test_newer_large_files_do_not_crowd_out_a_document(anna, monkeypatch):
+    monkeypatch.setattr(snapshots, "MAX_FOLDER_BYTES", 2_000_000)
+    put(anna.path, {"analysis.md": "Mine", "scan.pdf": "x" * 2_000_000})
+    os.utime(anna.path / "analysis.md", (1000, 1000))
+    with working(anna) as job:
+        put(anna.path, {"analysis.md": ""})
+    assert undo(job)["restored"] == ["analysis.md"]
+
+
+def test_a_file_in_bulk_is_kept_when_the_owner_allows_writing_it(anna):
+    put(anna.path, {"node_modules/a.js": "Mine"})
+    run = begin(anna)
+    record_before_writing(run, anna.path / "node_modules/a.js")
+    put(anna.path, {"node_modules/a.js": ""})
+
+    undo(finish(run))
+    assert (anna.path / "node_modules/a.js").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("target", ["new.md", "old.md"])
+@pytest.mark.parametrize("source", ["node_modules/deep/down/offer.md", "beyond-the-limit.md"])
+def test_undo_leaves_a_file_that_was_moved_out_of_bulk(anna, monkeypatch, source, target):
+    monkeypatch.setattr(snapshots, "MAX_FOLDER_BYTES", 30)
+    put(anna.path, {source: "The only copy of this", "old.md": "0123456789", "notes.md": "Mine"})
+    os.utime(anna.path / source, (1000, 1000))
+    with working(anna) as job:
+        monkeypatch.setattr(snapshots, "MAX_FOLDER_BYTES", 1000)
+        (anna.path / source).rename(anna.path / target)
+        put(anna.path, {"notes.md": ""})
+
+    for restored in (["notes.md"], []):
+        done = undo(job)
+        assert done["restored"] == restored
+        assert f"what the job took from {source.split('/')[0]}," in done["reasons"][target]
+    assert (anna.path / target).read_text() == "The only copy of this"
+
+
+def test_undo_leaves_what_was_unpacked_from_a_deleted_archive_but_no_second_copy(anna):
+    put(anna.path, {"mails.zip": "", "a.md": "Mine"})
+    os.truncate(anna.path / "mails.zip", 60_000_000)
+    with working(anna) as job:
+        put(anna.path, {"mails/1.eml": "Unpacked"})
+        (anna.path / "mails.zip").unlink()
+        (anna.path / "a.md").rename(anna.path / "b.md")
+
+    done = undo(job)
+    assert (done["restored"], done["left"]) == (["a.md", "b.md"], ["mails.zip", "mails/1.eml"])
+
+
+def test_bulk_that_only_lay_there_does_not_hinder_an_undo(anna):
+    put(anna.path, many("node_modules", 30))
+    with working(anna) as job:
+        put(anna.path, {"new.md": "Work"})
+    assert undo(job) == {"restored": ["new.md"], "left": [], "reasons": {}}
 
 
 def test_a_name_has_a_history_again_once_its_bulk_is_gone(anna):

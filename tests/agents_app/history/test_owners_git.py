@@ -155,10 +155,16 @@ def test_every_version_comes_back_whatever_the_owner_does_with_git(
 
     def undo_a_job():
         mend_git()
+        team.mkdir(exist_ok=True)
         if jobs:
             (job, changes), expected = jobs.pop(random.randrange(len(jobs))), read()
+            is_one_lost = any(
+                new is None and expected[file] not in (old, new)
+                for file, (old, new) in changes.items()
+            )
             for file, (old, new) in changes.items():
-                expected[file] = old if expected[file] == new else expected[file]
+                if expected[file] == new and not (old is None and is_one_lost):
+                    expected[file] = old
             undo(job)
             assert read() == expected
 

@@ -1,5 +1,6 @@
 """Whatever a job overwrites can be had back."""
 
+import json
 import os
 import re
 import shutil
@@ -8,16 +9,20 @@ import stat
 import pytest
 from django.core.management import CommandError
 
+from agents_app.brakes.offers import Offer
+from agents_app.desk.decisions import decide
 from agents_app.jobs import changes
 from agents_app.jobs import undo as undoing
 from agents_app.jobs.control import retry_job
 from agents_app.jobs.crew import refresh_crew
-from agents_app.models import Change, Run
+from agents_app.models import Change, Decision, Run
 from agents_app.workspace.snapshots import take_snapshot
 from agents_app.workspace.versions import VERSIONS
 from tests.agents_app.history.acts import begin, call, changed, put, undo, versions_at, working
 from tests.git import git
 from tests.steps import finish, order, start
+
+ORIGINALS = "Edit(./cases/*/originals/**)"
 
 
 def test_undo_puts_back_what_was_changed_added_and_deleted_as_a_new_commit(workspace, anna):
@@ -109,7 +114,7 @@ def test_a_file_that_has_changed_since_is_named_and_left_alone(anna, owner):
     assert said == "Files put back: 1. Left as they are: 3."
     texts = {file.name: file.read_text() for file in anna.path.glob("*.md")}
     assert texts == {"a.md": "1", "b.md": "3", "new.md": "3", "gone.md": "3"}
-    assert undo(job)["left"] == ["new.md", "b.md", "gone.md"]
+    assert undo(job)["left"] == ["b.md", "gone.md", "new.md"]
     assert owner.get(job.get_absolute_url()).text.count("b.md: It has changed since.") == 1
 
 
@@ -131,6 +136,64 @@ def test_what_no_agent_can_write_is_not_the_jobs(anna):
     with working(anna) as job:
         put(anna.path, {"CLAUDE.md": "The owner's", "inbox/drop.md": "Dropped", "a.md": "Work"})
     assert changed(job) == {"a.md": "added"}
+
+
+def rule(agent, verdict, text=ORIGINALS):
+    put(agent.path, {".claude/settings.json": json.dumps({"permissions": {verdict: [text]}})})
+
+
+@pytest.mark.parametrize(
+    ("verdict", "text"), [("deny", ORIGINALS), ("ask", ORIGINALS), ("deny", "Read(originals/**)")]
+)
+def test_what_the_owner_files_under_a_rule_during_the_run_is_left(anna, verdict, text):
+    rule(anna, verdict, text)
+    put(anna.path, {"cases/a/originals/one.txt": "1"})
+    filed = ["cases/a/originals/one.txt", "cases/a/originals/two.pdf", "cases/b/originals/new.pdf"]
+    with working(anna) as job:
+        put(anna.path, dict.fromkeys(filed, "The owner's") | {"cases/a/notes.md": "Work"})
+
+    done = undo(job)
+    assert done["restored"] == ["cases/a/notes.md"]
+    assert done["reasons"] == dict.fromkeys(filed, "Somebody else may have made this change.")
+    assert {(anna.path / path).read_text() for path in filed} == {"The owner's"}
+
+
+def test_a_rule_counts_although_its_file_is_broken_during_the_run(anna):
+    rule(anna, "deny")
+    put(anna.path, {"cases/a/originals/one.txt": "1"})
+    with working(anna) as job:
+        put(anna.path, {"cases/a/originals/two.pdf": "Filed", ".claude/settings.json": "{"})
+    assert undo(job)["left"] == ["cases/a/originals/two.pdf"]
+
+
+@pytest.mark.parametrize("verdict", ["deny", "ask"])
+def test_what_the_owner_allowed_in_spite_of_a_rule_is_the_jobs(anna, verdict):
+    rule(anna, verdict)
+    put(anna.path, {"cases/a/originals/one.txt": "1"})
+    allowed, run = anna.path / "cases/a/originals/one.txt", begin(anna)
+    if verdict == "deny":
+        offer = Offer([ORIGINALS], [str(allowed)], writes=True)
+        finish(run, Run.Outcome.BLOCKED, offer=offer)
+        decide(Decision.objects.get().pk, "yes", channel="cockpit")
+        run = start(run.job)
+    else:
+        changes.record_before_writing(run, allowed)
+    put(allowed.parent, {"one.txt": "The job's", "two.pdf": "The owner's"})
+
+    done = undo(finish(run))
+    assert (done["left"], allowed.read_text()) == (["cases/a/originals/two.pdf"], "1")
+    assert Change.objects.count() == 2
+
+
+def test_a_moved_file_stays_if_it_cannot_go_back(anna):
+    put(anna.path, {"a.md": "First", "b.md": "Second", "c.md": "Third"})
+    with working(anna) as job:
+        (anna.path / "b.md").rename(anna.path / "moved.md")
+        (anna.path / "c.md").rename(anna.path / "a.md")
+    put(anna.path, {"b.md": "Later", "c.md": "Later"})
+
+    assert undo(job)["restored"] == []
+    assert [(anna.path / name).read_text() for name in ["moved.md", "a.md"]] == ["Second", "Third"]
 
 
 def test_a_change_within_one_tick_of_the_clock_and_of_the_same_size_is_seen(anna):
