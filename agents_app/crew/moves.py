@@ -14,8 +14,10 @@ from agents_app.crew.identity import Move
 from agents_app.desk.notices import post_notice
 from agents_app.models import Agent, Run
 from agents_app.models.agents import DISPLACED
+from agents_app.text import Refusal
 from agents_app.workspace.documents import BrokenFile, read_text
 from agents_app.workspace.manifest import MANIFEST, agent_folders
+from agents_app.workspace.paths import write_file
 
 
 def follow_moves(moves: Sequence[Move], site: Site) -> None:
@@ -42,6 +44,19 @@ def fetch_session(agent: Agent, session_id: uuid.UUID, site: Site) -> None:
     for folder in agent.former_folders:
         left = _sessions_of(site.workspace / folder, site).glob(f"{session_id}*")
         _rename_all([(one, place / one.name) for one in left])
+
+
+def fetch_strays(agent: Agent, written: Iterable[Path]) -> None:
+    """Bring over what a run wrote at the instant of the rename, which made the old folder again."""
+    old = agent.path.parent.resolve() / agent.former_folders[-1]
+    if old.name in agent_folders(old.parent):
+        return
+    for file in (path for path in written if path.is_relative_to(old)):
+        with suppress(OSError, Refusal), file.open("rb") as content:
+            write_file(agent, str(file.relative_to(old)), content)
+            file.unlink()
+            for folder in file.parents[: len(file.parts) - len(old.parts)]:
+                folder.rmdir()
 
 
 def _sessions_of(folder: Path, site: Site) -> Path:

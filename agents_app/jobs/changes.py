@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from agents_app import locks
 from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.site import this_site
+from agents_app.crew.moves import fetch_strays
 from agents_app.desk.notices import post_notice
 from agents_app.jobs.blocks import allowances_of
 from agents_app.jobs.crew import locate_agent
@@ -96,6 +97,8 @@ def commit_owners_edits(run: Run) -> None:
 def record_after(run: Run) -> list[Change]:
     """Compare and commit. The caller saves the changes and the run, and deletes its snapshot."""
     befores = _befores_of(run)
+    if run.agent.former_folders and run.agent.moved_at and run.agent.moved_at > run.started_at:
+        fetch_strays(run.agent, map(Path, _Calls.of(run).written))
     changes = _find_changes(run, befores)
     if not run.agent.path.is_dir():  # It may have been renamed just now.
         locate_agent(run.agent)

@@ -25,6 +25,17 @@ from tests.steps import finish, order, start
 ORIGINALS = "Edit(./cases/*/originals/**)"
 
 
+def test_a_write_at_the_instant_of_a_rename_is_not_left_in_the_old_folder(anna):
+    run, old = begin(anna), anna.path
+    new = old.rename(old.with_name("sales"))
+    call(run, "Write", file_path=old / "cases/a/offer.md")
+    put(old, {"cases/a/offer.md": "Offer"})
+    finish(run)
+
+    assert (new / "cases/a/offer.md").read_text() == "Offer" and not old.exists()
+    assert changed(run.job) == {"cases/a/offer.md": "added"}
+
+
 def test_undo_puts_back_what_was_changed_added_and_deleted_as_a_new_commit(workspace, anna):
     put(anna.path, {"notes.md": "Mine", "run.sh": "echo"})
     (anna.path / "run.sh").chmod(0o750)
