@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, and it knows every command, flag, setting and tool."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from gate_app.m365.config import Config as Microsoft
 from relay_app.config import RelayConfig
 
 ROOT = Path(__file__).parents[2]
+APPS = ["agents_app", "gate_app", "relay_app", "fleet_project"]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 REFERENCE = (ROOT / "docs/reference.md").read_text()
@@ -94,37 +96,33 @@ def test_the_manual_has_every_tool():
     assert [name for name in names if not re.search(rf"`{name}[`(]", MANUAL)] == []
 
 
-def test_the_architecture_names_every_module_and_only_those_that_exist():
-    layers = (ROOT / "docs/architecture.md").read_text().split("## Layers")[1]
-    tables = re.findall(r"^\| `(\w+)` \| Where to find what \|\n.*\n((?:\|.*\n)+)", layers, re.M)
-    not_modules = {"fleet", "decide", "ask_colleague"}
-    ordinary = {
-        "__init__",
-        "__main__",
-        "apps",
-        "asgi",
-        "base",
-        "registry",
-        "settings",
-        "tags",
-        "urls",
-        "views",
-    }
-    assert len(tables) == 4
-    for app, table in tables:
-        rows = dict(re.findall(r"^\| `(\S+)` \| (.*) \|$", table, re.M))
-        packages = {
-            str(path.parent.relative_to(ROOT / app))
-            for path in (ROOT / app).glob("*/**/__init__.py")
-        }
-        for package in packages - set(rows):
-            assert re.match("migrations|management|models|postgresql|demo|cockpit/views", package)
-        for package, text in rows.items():
-            named = set(re.findall(r"`([a-z_0-9/]+)`", text)) - not_modules
-            if package not in ("models", "demo"):
-                assert {
-                    path.stem for path in (ROOT / app / package).glob("*.py")
-                } - named <= ordinary
-            for name in named:
-                path = ROOT / app / package / name
-                assert path.is_dir() or path.with_suffix(".py").exists(), path
+def code_map():
+    """The architecture's tables, as {app: {package: text}}."""
+    page = (ROOT / "docs/architecture.md").read_text()
+    tables = re.findall(r"^\| `(\w+)` \| Where to start \|\n.*\n((?:\|.*\n)+)", page, re.M)
+    return {app: dict(re.findall(r"^\| `(\S+)` \| (.*) \|$", rows, re.M)) for app, rows in tables}
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_the_architecture_names_every_package(app):
+    packages = {path.parent.name for path in (ROOT / app).glob("*/__init__.py")}
+    assert packages - set(code_map()[app]) <= {"management", "migrations", "models"}
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_each_package_and_module_that_the_architecture_names_exists(app):
+    for package, text in code_map()[app].items():
+        assert (ROOT / app / package).is_dir(), package
+        for name in set(re.findall(r"`(\w+)`", text)) - {"fleet"}:
+            path = ROOT / app / package / name
+            assert path.is_dir() or path.with_suffix(".py").exists(), path
+
+
+@pytest.mark.parametrize("app", APPS)
+def test_every_module_has_a_docstring(app):
+    files = [file for file in (ROOT / app).rglob("*.py") if file.parent.name != "migrations"]
+    modules = {name_of(file): ast.parse(file.read_text()) for file in files}
+    assert modules
+    assert [
+        name for name, tree in modules.items() if tree.body and not ast.get_docstring(tree)
+    ] == []
