@@ -63,7 +63,7 @@ class MailWatcher(Watcher[MailInFolder]):
         sightings = [
             Sighting(one.identity, one.subject, partial(_mail, mailbox, one)) for one in arrivals
         ]
-        return Look(sightings, cursor)
+        return Look(sightings, cursor, account=" ".join(sorted(mailbox.owner_addresses())))
 
 
 class MeetingWatcher(Watcher[BeforeMeetings]):

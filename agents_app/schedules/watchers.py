@@ -58,6 +58,8 @@ class Look:
     """Where the next look may go on."""
     gap: str = ""
     """What could not be seen, in words for the owner."""
+    account: str = ""
+    """Whose mail was seen. When that changes, what is there already starts nothing."""
 
 
 class Watcher(ABC, Generic[Watched]):

@@ -147,16 +147,19 @@ def _look_and_report(mark: ScheduleMark) -> None:
 def _look(mark: ScheduleMark, schedule: Schedule) -> None:
     """Record what is new, and start the jobs whose turn it is."""
     is_mail = isinstance(schedule.start, MailInFolder)
-    cursor = "" if occasions.needs_whole_look(mark) else mark.cursor
+    former_account, _line_break, cursor = mark.cursor.rpartition("\n")
+    cursor = "" if occasions.needs_whole_look(mark) else cursor
     look = watchers[type(schedule.start)].look(schedule.start, cursor)
+    account = checksum_of(look.account)
     sightings = {checksum_of(one.identity): one for one in look.sightings}
     with transaction.atomic():
         # The schedule may have been switched off, or told to look at everything, meanwhile.
         row = ScheduleMark.objects.filter(pk=mark.pk, watched=mark.watched, cursor=mark.cursor)
         since = mark.watching_since or timezone.now()
-        if not row.update(cursor=look.cursor, watching_since=since, asks_first=False):
+        next_cursor = f"{account}\n{look.cursor}"
+        if not row.update(cursor=next_cursor, watching_since=since, asks_first=False):
             return
-        is_first = mark.watching_since is None
+        is_first = mark.watching_since is None or former_account not in ("", account)
         if not cursor:
             occasions.forget_missing(mark, sightings, has_gap=bool(look.gap))
         if not is_mail:
@@ -192,7 +195,7 @@ def _report(looked: ScheduleMark, refusal: Refusal | None) -> None:
         return
     mark.failures = mark.failures + 1 if isinstance(refusal, Offline) else 0
     if isinstance(refusal, NotThereYet):
-        mark.watching_since = mark.watching_since or timezone.now()
+        mark.watching_since, mark.cursor = mark.watching_since or timezone.now(), ""
     if isinstance(refusal, SignInRefused):
         mark.due_at = timezone.now() + AFTER_REFUSED_SIGN_IN
     mark.save()

@@ -40,16 +40,19 @@ class Source:
     def __init__(self, noun, grant):
         self.noun, self.grant = noun, grant
         self.items, self.fault, self.looks, self.gap = [], None, 0, ""
+        self.account = "me@old.example"
 
     def look(self, trigger, cursor):
         self.looks += 1
         if self.fault:
             raise self.fault
+        account, _, shown = cursor.partition(" ")
         seen = [
             Sighting(one, one, lambda one=one: Papers(one, {"mail.eml": one.encode()}))
-            for one in self.items[int(cursor or 0) :]
+            for one in self.items[int(shown) if account == self.account else 0 :]
         ]
-        return Look(seen, str(len(self.items)) if self.noun == "mail" else "", self.gap)
+        cursor = f"{self.account} {len(self.items)}" if self.noun == "mail" else ""
+        return Look(seen, cursor, self.gap, self.account)
 
 
 @pytest.fixture
@@ -103,6 +106,25 @@ def test_only_a_mail_that_comes_later_starts_a_job_and_only_one(agent, mails, mi
         owner.post("/schedules/look/", {"agent": "anna", "name": "Tenders", "passed": "1"})
     minutes(2)
     assert started() == ["old"]
+
+
+def test_what_lies_in_another_accounts_folder_starts_nothing(agent, mails, minutes):
+    minutes(2)
+    mails.account, mails.items = "me@new.example", ["old", "older"]
+    minutes(2)
+    assert started() == []
+    mails.items += ["new"]
+    minutes(2)
+    assert started() == ["new"]
+
+
+def test_a_folder_that_is_made_in_another_account_holds_only_new_mail(agent, mails, minutes):
+    minutes(2)
+    mails.account, mails.fault = "me@new.example", NotThereYet("No such folder.")
+    minutes(2)
+    mails.fault, mails.items = None, ["new"]
+    minutes(2)
+    assert started() == ["new"]
 
 
 def test_the_prompt_has_the_owners_task_and_no_word_of_the_mail(agent, mails, minutes):
