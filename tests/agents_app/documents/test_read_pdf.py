@@ -129,6 +129,18 @@ def test_pictures_drawings_sideways_and_invisible_text_are_marked():
     ]
 
 
+@pytest.mark.parametrize("turn", ["0.77 0.64 -0.64 0.77", "0.5 0.87 -0.87 0.5"])
+def test_a_watermark_across_a_table_is_marked_and_changes_no_cell(turn):
+    table = grid(715, 695, 675) + rows(HEAD, ["Audit", "1,200", "1,400", "open"])
+    watermark = f"q {turn} 215 670 cm {at(0, 0, 'Draft 2')} Q\n"
+    assert text(table + watermark) == [*text(table), "[slanted: Draft 2]"]
+
+
+@pytest.mark.parametrize("lean", ["1 0 0.33 1", "0.999 0.04 -0.04 0.999"])
+def test_italics_and_a_crooked_scan_are_ordinary_text(lean):
+    assert text(f"q {lean} 72 700 cm {at(0, 0, 'Net 1,200')} Q\n") == ["Net 1,200"]
+
+
 def test_comments_links_and_attachments_are_given():
     def annotate(writer):
         area = (70, 698, 100, 710)

@@ -83,6 +83,8 @@ def _arranged(text: PageText, layout: Layout) -> Iterator[str]:
         yield from layout.write(lines_of(column))
     if sideways:
         yield mark("sideways", " ".join(word.text for word in sideways))
+    if text.slanted:
+        yield mark("slanted", text.slanted.strip())
 
 
 def _not_text(page: pypdfium2.PdfPage, text: PageText, lines: list[str]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from agents_app.documents.converter.read.notation import subscript, superscript
 from agents_app.documents.converter.read.symbols import symbol
 
 MAX_RULES = 20_000  # A page with more is a drawing.
+MAX_SKEW = math.radians(15)  # A crooked scan is within this, and a watermark beyond it.
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
@@ -75,6 +76,7 @@ class PageText:
         self._turns = max(sample, key=sample.__getitem__, default=0)
         self.words: list[Box] = []
         self.sideways: list[Box] = []
+        self.slanted = ""  # Such as a watermark, whose letters would fall among the words.
         self.is_doubtful = False  # Whether a font fails to say what its characters mean.
         self._collect(count)
         self.has_drawing = False  # Whether any line is curved or slanted.
@@ -111,6 +113,12 @@ class PageText:
     def _turns_of(self, index: int) -> int:
         return round(float(raw.FPDFText_GetCharAngle(self._handle, index)) / (math.pi / 2)) % 4
 
+    def _is_slanted(self, index: int) -> bool:
+        """Tell by the baseline. PDFium's angle of a letter also counts the lean of italics."""
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(self._handle, index, matrix)
+        return abs(math.remainder(math.atan2(matrix.b, matrix.a), math.pi / 2)) > MAX_SKEW
+
     def _collect(self, count: int) -> None:
         letters: list[_Letter] = []
         is_apart = False
@@ -118,6 +126,10 @@ class PageText:
             code = min(raw.FPDFText_GetUnicode(self._handle, index), sys.maxunicode)
             if chr(code).isspace():
                 is_apart = True
+                continue
+            if self._is_slanted(index):
+                self.slanted += " " * is_apart + self._meaning(index, code)
+                is_apart = False
                 continue
             letter = self._letter(index, code)
             if letters and not _continues(letters[-1], letter, is_apart):
