@@ -101,7 +101,7 @@ class Completion:
 
     erp: Erp
     faults: list[str] = field(default_factory=list)
-    defaults: list[str] = field(default_factory=list)
+    defaults: dict[str, object] = field(default_factory=dict)
 
     def complete(self, draft: Draft, today: date) -> Quote:
         customer = self._pick("customer", draft.customer, self.erp.find_customers(draft.customer))
@@ -155,7 +155,7 @@ class Completion:
         """Return the given value, or note that the default was taken and return that."""
         if given is not None:
             return given
-        self.defaults.append(name)
+        self.defaults[name] = default
         return default
 
     def _pick(self, name: str, text: str, found: Sequence[Record] | None) -> Record | None:

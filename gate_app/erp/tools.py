@@ -36,7 +36,8 @@ def preview_quote(caller: Caller, arguments: PreviewQuote) -> str:
     completion = Completion(load_erp())
     quote = completion.complete(arguments.quote, timezone.localdate())
     target, defaults = completion.erp.target, completion.defaults
-    approval = ask_for(caller, QUOTE, target, quote, arguments.replaces, defaults)
+    approval = ask_for(caller, QUOTE, target, quote, arguments.replaces, list(defaults))
+    taken = ", ".join(f"{name} = {value}" for name, value in defaults.items())
     with in_english():
         net, total = (figure(amount, quote.currency) for amount in (quote.net, quote.total))
         cautions = [f"The owner is warned: {one}" for one in present(approval).warnings]
@@ -49,7 +50,7 @@ def preview_quote(caller: Caller, arguments: PreviewQuote) -> str:
         [
             receipt(approval),
             f"Net {net}, total {total} {quote.currency}, valid until {quote.valid_until}.",
-            f"Defaults taken for: {', '.join(defaults) or 'nothing'}.",
+            f"Defaults taken for: {taken or 'nothing'}.",
             *cautions,
             give_pdf(approval),
         ]

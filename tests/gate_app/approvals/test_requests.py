@@ -36,6 +36,12 @@ def test_a_preview_has_its_totals_its_defaults_and_a_copy_and_writes_nothing(ott
     assert not permit_path(approval.pk).exists()
 
 
+def test_the_agent_is_told_each_default_with_its_value(otto):
+    reply = call_tool(Caller(otto), "preview_quote", {"quote": quote({"unit": "day"})})
+    until = timezone.localdate() + timedelta(30)
+    assert f"for: valid_until = {until}, lines.0.discount = 0, lines.0.tax_rate = 0." in reply
+
+
 @pytest.mark.parametrize(
     ("content", "fault"),
     [
