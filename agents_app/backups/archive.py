@@ -238,15 +238,21 @@ class Source:
 
 def open_backup(path: Path, ask_passphrase: Callable[[], str]) -> Source:
     if not path.is_file():
-        raise Refusal(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+        raise Refusal(
+            _("{path} is not a file.").format(path=path)
+            if path.exists()
+            else _("There is no file {path}.").format(path=path)
+        )
     return Source(path, _decrypt(path, ask_passphrase()) if _is_encrypted(path) else None)
 
 
 def read_label(source: Source) -> Label:
     """Read a backup's label, and refuse a file that this release cannot use."""
     path = source.path
-    foreign = Refusal(f"{path} is not a Fleet backup.")
-    newer = Refusal(f"{path} was made by a newer Fleet. Install that, or a later one.")
+    foreign = Refusal(_("{path} is not a Fleet backup.").format(path=path))
+    newer = Refusal(
+        _("{path} was made by a newer Fleet. Install that, or a later one.").format(path=path)
+    )
     try:
         with source.open() as packed, tarfile.open(fileobj=packed, mode="r|") as archive:
             first = archive.next()
@@ -268,7 +274,11 @@ def read_label(source: Source) -> Label:
 
 
 def damaged(path: Path) -> Refusal:
-    return Refusal(f"{path} is cut short or damaged. Copy it again, or take another backup.")
+    return Refusal(
+        _("{path} is cut short or damaged. Copy it again, or take another backup.").format(
+            path=path
+        )
+    )
 
 
 def unpack(source: Source, folders: Mapping[str, Path], relocation: Relocation) -> None:
@@ -314,7 +324,9 @@ def _decrypt(path: Path, passphrase: str) -> bytes:
         return bytes(pyrage.passphrase.decrypt(_read_whole(path), passphrase))
     except pyrage.DecryptError as error:
         raise Refusal(
-            f"{path} does not open: the passphrase is wrong, or the file is damaged ({error})."
+            _(
+                "{path} does not open: the passphrase is wrong, or the file is damaged ({error})."
+            ).format(path=path, error=error)
         ) from None
 
 
@@ -366,6 +378,7 @@ def _write(archive: tarfile.TarFile, member: tarfile.TarInfo, place: Path) -> No
 
 def _escaping(path: Path, member: tarfile.TarInfo) -> Refusal:
     return Refusal(
-        f"{path} holds {headline(member.name)!r}, which is not a file of a Fleet home or leads "
-        "out of one."
+        _("{path} holds {name}, which is not a file of a Fleet home or leads out of one.").format(
+            path=path, name=repr(headline(member.name))
+        )
     )

@@ -83,12 +83,14 @@ def restore(
             occupant = _find_occupant()
             if occupant and not replace:
                 raise Refusal(
-                    f"{occupant} is in use already. Name an empty place with FLEET_HOME, or add "
-                    "--replace, which sets aside what is there and deletes nothing."
+                    _(
+                        "{occupant} is in use already. Name an empty place with FLEET_HOME, or "
+                        "add --replace, which sets aside what is there and deletes nothing."
+                    ).format(occupant=occupant)
                 )
             return _Restore(source, label, is_occupied=bool(occupant)).run()
     except (OSError, GitError, DatabaseError) as error:
-        raise Refusal(f"Nothing was restored: {error}") from error
+        raise Refusal(_("Nothing was restored: {error}").format(error=error)) from error
 
 
 def start_afresh() -> list[str]:
@@ -211,7 +213,7 @@ class _Restore:
             own = read_variables(self.state / ".env") | own
         schema = f"replaced_{self.stamp.replace('-', '_').lower()}"
         if connection.vendor != "sqlite" and fleets_tables():
-            self.set_aside.append(f"the database's schema {schema}")
+            self.set_aside.append(_("the database's schema {schema}").format(schema=schema))
         self._swap_files()
         with _restored_locale():
             return self._adjust(own, schema)
@@ -303,7 +305,11 @@ def _exclusive() -> Iterator[None]:
         for name in [locks.SUPERVISOR, "children", *(one for part in parts for one in part.locks)]:
             lock = locks.try_lock(name)
             if lock is None:
-                raise Refusal(f"Fleet is running for {settings.FLEET_HOME}. Stop it first.")
+                raise Refusal(
+                    _("Fleet is running for {home}. Stop it first.").format(
+                        home=settings.FLEET_HOME
+                    )
+                )
             stack.enter_context(lock)
         stack.enter_context(locks.holding(SET_UP))
         stack.enter_context(locks.holding(retention.LOCK))
@@ -313,7 +319,11 @@ def _exclusive() -> Iterator[None]:
 def _check_workspace() -> None:
     workspace = settings.FLEET_WORKSPACE
     if is_within(settings.FLEET_HOME, [workspace]):
-        raise Refusal(f"The home lies inside the workspace {workspace}. Name another for either.")
+        raise Refusal(
+            _("The home lies inside the workspace {workspace}. Name another for either.").format(
+                workspace=workspace
+            )
+        )
 
 
 def _find_occupant() -> str:
@@ -321,10 +331,10 @@ def _find_occupant() -> str:
     home, state = settings.FLEET_HOME, settings.FLEET_STATE
     files = [path for path in state_files() if path.name not in _OF_ANY_HOME]
     if files or any((home / name).exists() for name in BESIDE_STATE):
-        return f"The home {home}"
+        return _("The home {home}").format(home=home)
     if not is_first_start():
-        return f"The workspace {settings.FLEET_WORKSPACE}"
-    return "The database" if (state / UNFINISHED_RESTORE).exists() or has_tables() else ""
+        return _("The workspace {workspace}").format(workspace=settings.FLEET_WORKSPACE)
+    return _("The database") if (state / UNFINISHED_RESTORE).exists() or has_tables() else ""
 
 
 def _replaced_homes() -> list[Path]:

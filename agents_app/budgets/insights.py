@@ -132,3 +132,7 @@ def _count(start: date, end: date, agent: Agent | None) -> dict[tuple[int, date]
 
 def _midnight(day: date) -> datetime:
     return timezone.make_aware(datetime.combine(day, time.min))
+
+
+def outcome_name(outcome: str) -> str:
+    return _("Unfinished") if outcome == UNFINISHED else str(Job.State(outcome).label)

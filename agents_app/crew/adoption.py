@@ -29,7 +29,7 @@ from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import MANIFEST, Manifest, open_manifest
 from agents_app.workspace.nesting import fold_path, holds, is_within, overlaps
-from agents_app.workspace.reading import JsonDocument, format_json, read_text
+from agents_app.workspace.reading import JsonDocument, cause_of_error, format_json, read_text
 
 # Fleet writes here for one agent alone, so none of these may be a link to something shared.
 WRITTEN = [".claude", LOCAL_SETTINGS, LAUNCHER, SERVERS, MANIFEST, INBOX]
@@ -264,7 +264,7 @@ def _refusing_os_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = storable(f"{error.filename or 'The folder'}: {error.strerror}")
+        cause = storable(f"{error.filename or _('The folder')}: {cause_of_error(error)}")
         raise Refusal(_("{cause}. Mend that, and adopt it again.").format(cause=cause)) from error
 
 

@@ -45,7 +45,7 @@ from agents_app.workspace.manifest import (
     unknown_keys,
 )
 from agents_app.workspace.nesting import is_within
-from agents_app.workspace.reading import BrokenFile
+from agents_app.workspace.reading import BrokenFile, cause_of_error
 
 WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER, ID_FILE]
 
@@ -228,7 +228,7 @@ def _renew_brakes(agent: Agent, site: Site, mentions: Sequence[Mention], fingerp
 
 def _unwritable(agent: Agent, error: OSError) -> str:
     fault = _("{folder}/: the brakes cannot be written there: {cause}.")
-    return fault.format(folder=agent.folder, cause=error.strerror)
+    return fault.format(folder=agent.folder, cause=cause_of_error(error))
 
 
 def _read_limits(agent: Agent, site: Site, mentions: Sequence[Mention]) -> Limits:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from agents_app.brakes.audit.report import audit_agent
 from agents_app.brakes.site import this_site
 from agents_app.crew.adoption import Adoption, CrewPlan, adopt_crew, find_folder, plan_crew
-from agents_app.management.base import FAILED, LEVELS
+from agents_app.management.base import FAILED, LEVELS, is_yes
 from agents_app.system.text import Refusal
 
 Say = Callable[[str], None]
@@ -57,7 +57,7 @@ def agrees(plan: CrewPlan, say: Say) -> bool:
     )
     say(_("As the workspace, it gets a git history, and each of these an agent.json and brakes."))
     answer = _ask(_("Make it the workspace, without the starter crew? [y/N] "))
-    return answer.lower() in ("y", "yes", "j", "ja")
+    return is_yes(answer)
 
 
 def report(adoptions: list[Adoption]) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from datetime import date, datetime
 from getpass import getpass
 from typing import Any
 
@@ -12,6 +13,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import DatabaseError
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext_lazy
 
@@ -151,9 +153,32 @@ def job_data(job: Job, holds: Sequence[Hold] | None = None) -> dict[str, Any]:
     }
 
 
+def state_word(state: str) -> str:
+    """Name a job's state in the owner's language, for the middle of a line."""
+    label = str(Job.State(state).label)
+    return label[0].lower() + label[1:]
+
+
+def local_time(moment: datetime) -> str:
+    """Write a moment in figures, in the owner's time zone and as their language does."""
+    return date_format(timezone.localtime(moment), _("Y-m-d H:i"))
+
+
+def local_day(day: date) -> str:
+    """Write a date in figures. A moment's is the one in the owner's time zone."""
+    return date_format(timezone.localdate(day) if isinstance(day, datetime) else day, _("Y-m-d"))
+
+
 def job_text(data: dict[str, Any]) -> str:
-    heading = f"Job {data['id']} for {data['agent']}: {data['state']}. {data['held']}".rstrip()
+    heading = _("Job {id} for {agent}: {state}.").format(
+        id=data["id"], agent=data["agent"], state=state_word(data["state"])
+    )
+    heading = f"{heading} {data['held']}".rstrip()
     return "\n\n".join(filter(None, [heading, data["result"]]))
+
+
+def is_yes(answer: str) -> bool:
+    return answer.strip().lower() in ("y", "yes", "j", "ja")
 
 
 def ask_passphrase(*, twice: bool = False) -> str:

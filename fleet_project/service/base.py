@@ -8,8 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.system.text import headline
+from agents_app.workspace.reading import cause_of_error
 
 RESTART_SECONDS = 10
 STOP_SECONDS = 60
@@ -76,10 +78,12 @@ def run_program(*command: str) -> str:
             check=False,
         )
     except OSError as error:
-        raise ServiceFault(f"{command[0]}: {error.strerror}.") from None
+        raise ServiceFault(f"{command[0]}: {cause_of_error(error)}.") from None
     except subprocess.TimeoutExpired:
-        raise ServiceFault(f"{command[0]} does not answer.") from None
+        raise ServiceFault(_("{program} does not answer.").format(program=command[0])) from None
     if done.returncode:
-        cause = headline(done.stderr, 300) or f"exit status {done.returncode}"
+        cause = headline(done.stderr, 300) or _("exit status {returncode}").format(
+            returncode=done.returncode
+        )
         raise ServiceFault(f"{command[0]}: {cause.rstrip('.')}.")
     return done.stdout

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.cockpit.sign_in import cockpit_url
 from agents_app.runtime.installation import CERTIFICATES, PROXIES, provider_variables
@@ -14,6 +15,7 @@ from agents_app.system import locks
 from agents_app.system.secrets import is_secret
 from agents_app.system.text import Refusal
 from agents_app.system.variables import stored_variables
+from agents_app.workspace.reading import cause_of_error
 from fleet_project.service.base import Service, ServiceFault, service_command
 from fleet_project.service.launchd import LaunchdAgent
 from fleet_project.service.systemd import SystemdUnit
@@ -68,8 +70,10 @@ def install(service: Service) -> None:
     for name, value in {**variables, "Python's path": service_command()[0]}.items():
         if _UNWRITABLE.search(name + value):
             raise Refusal(
-                f"{name} holds a line break, a control character or bytes that are not UTF-8, "
-                "which a service's file cannot hold."
+                _(
+                    "{name} holds a line break, a control character or bytes that are not "
+                    "UTF-8, which a service's file cannot hold."
+                ).format(name=name)
             )
     content = service.render(variables)
     draft = service.file.with_suffix(".tmp")
@@ -79,7 +83,11 @@ def install(service: Service) -> None:
         draft.chmod(0o644)  # launchd refuses a file that others may write.
         draft.replace(service.file)
     except OSError as error:
-        raise Refusal(f"{service.file} cannot be written: {error.strerror}.") from None
+        raise Refusal(
+            _("{file} cannot be written: {cause}.").format(
+                file=service.file, cause=cause_of_error(error)
+            )
+        ) from None
     service.start()
 
 
@@ -90,7 +98,11 @@ def uninstall(service: Service) -> bool:
     try:
         service.remove()
     except OSError as error:
-        raise Refusal(f"{service.file} cannot be removed: {error.strerror}.") from None
+        raise Refusal(
+            _("{file} cannot be removed: {cause}.").format(
+                file=service.file, cause=cause_of_error(error)
+            )
+        ) from None
     return True
 
 
@@ -146,8 +158,10 @@ def _left_behind() -> list[str]:
 def _refuse_another_database() -> None:
     if "FLEET_DATABASE_URL" in map(str.upper, _left_behind()):
         raise Refusal(
-            "FLEET_DATABASE_URL holds a password and is set only in this shell, so the service "
-            f"would start on another database. Move it to {settings.FLEET_STATE / '.env'} first."
+            _(
+                "FLEET_DATABASE_URL holds a password and is set only in this shell, so "
+                "the service would start on another database. Move it to {file} first."
+            ).format(file=settings.FLEET_STATE / ".env")
         )
 
 
@@ -165,17 +179,21 @@ def _is_fleets(name: str) -> bool:
 def _notes(service: Service, lingering: bool | None) -> list[str]:
     notes = []
     if not service.runs_this_python():
-        notes.append("It starts another copy of Fleet than this. Run `fleet service install`.")
+        notes.append(_("It starts another copy of Fleet than this. Run `fleet service install`."))
     if names := _left_behind():
         notes.append(
-            f"Set only in this shell, and so not for the service: {', '.join(names)}. Put what it "
-            f"needs into {settings.FLEET_STATE / '.env'}, and run `fleet service install` again."
+            _(
+                "Set only in this shell, and so not for the service: {names}. Put what "
+                "it needs into {file}, and run `fleet service install` again."
+            ).format(names=", ".join(names), file=settings.FLEET_STATE / ".env")
         )
     if set(names) & set(PROXIES):
-        notes.append("A proxy in state/.env serves the agents, but not the relay or the gate.")
+        notes.append(_("A proxy in state/.env serves the agents, but not the relay or the gate."))
     if lingering is False:
         notes.append(
-            "It runs only while you are logged in. `loginctl enable-linger` keeps it running, "
-            "and starts it at boot."
+            _(
+                "It runs only while you are logged in. `loginctl enable-linger` keeps it "
+                "running, and starts it at boot."
+            )
         )
     return [*notes, *service.notes()]

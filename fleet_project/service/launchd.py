@@ -11,6 +11,7 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.runtime.installation import CLOUDS, token_advice
 from agents_app.system.variables import stored_variables
@@ -61,11 +62,12 @@ class LaunchdAgent(Service):
     def notes(self) -> list[str]:
         notes = []
         if not self._installed().get("MaterializeDatalessFiles"):
-            notes.append("It cannot read online-only files. Run `fleet service install` again.")
+            notes.append(_("It cannot read online-only files. Run `fleet service install` again."))
         if not any(map(stored_variables().get, WITHOUT_KEYCHAIN)):
             notes.append(
-                "Under launchd, Claude Code may not find the sign-in in your keychain. "
-                f"{token_advice()}"
+                _(
+                    "Under launchd, Claude Code may not find the sign-in in your keychain. {advice}"
+                ).format(advice=token_advice())
             )
         return notes
 
@@ -102,5 +104,7 @@ class LaunchdAgent(Service):
         deadline = time.monotonic() + STOP_SECONDS + 5
         while self._description():
             if time.monotonic() > deadline:
-                raise ServiceFault(f"`launchctl bootout {self._target}` does not stop it.")
+                raise ServiceFault(
+                    _("`launchctl bootout {target}` does not stop it.").format(target=self._target)
+                )
             time.sleep(0.1)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.system.text import Refusal
 from fleet_project.service.base import (
@@ -58,8 +59,11 @@ class SystemdUnit(Service):
     def render(self, variables: Mapping[str, str]) -> bytes:
         if re.search(r"""["'\\]""", sys.executable):
             raise Refusal(
-                f"systemd starts no program with a quote or backslash in its path: {sys.executable}"
-                "\nInstall Fleet in another folder."
+                _(
+                    "systemd starts no program with a quote or backslash in its path: "
+                    "{executable}\n"
+                    "Install Fleet in another folder."
+                ).format(executable=sys.executable)
             )
         lines = [f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()]
         return UNIT.format(

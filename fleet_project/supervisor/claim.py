@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from agents_app.cockpit.sign_in import cockpit_url
 from agents_app.system import locks, queue
 from agents_app.system.text import Refusal
+from agents_app.workspace.reading import cause_of_error
 
 CHILDREN = "children"
 
@@ -73,6 +74,6 @@ def _free_port(port: int) -> int:
                 _(
                     "Port {port} is taken or not allowed ({cause}). Choose another with `fleet "
                     "up --port N`."
-                ).format(port=port, cause=error.strerror)
+                ).format(port=port, cause=cause_of_error(error))
             ) from None
         return int(probe.getsockname()[1])

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.system import doorbell, locks
 from agents_app.system.text import Refusal
@@ -36,7 +37,9 @@ def claim_relay() -> Iterator[IO[str]]:
     while (lock := locks.try_lock(RELAY)) is None:
         if time.monotonic() > deadline:
             raise Refusal(
-                f"A relay is already running for {settings.FLEET_HOME}. `fleet up` runs one itself."
+                _("A relay is already running for {home}. `fleet up` runs one itself.").format(
+                    home=settings.FLEET_HOME
+                )
             )
         time.sleep(0.02)
     try:

@@ -13,6 +13,7 @@ from nacl.signing import SigningKey, VerifyKey
 from agents_app.system import locks
 from agents_app.system.disk import write_whole
 from agents_app.system.text import Refusal, number
+from agents_app.workspace.reading import cause_of_error
 
 FINGERPRINT_DIGITS = 20
 
@@ -32,7 +33,7 @@ def signing_key() -> SigningKey:
                 write_whole(path, bytes(SigningKey.generate()))
         return SigningKey(path.read_bytes())
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
+        raise Refusal(f"{path}: {cause_of_error(error)}.") from None
     except ValueError:
         raise Refusal(
             _("{path} is damaged. Restore it, or delete it and pair anew.").format(path=path)

@@ -19,7 +19,8 @@ from agents_app.desk.notices import dismiss, on_desk
 from agents_app.jobs.control import cancel_job
 from agents_app.models import Decision, Job
 from agents_app.system import doorbell
-from agents_app.system.text import Refusal, accept_text, headline, reveal
+from agents_app.system.text import Refusal, accept_text, headline, number, reveal
+from agents_app.workspace.reading import cause_of_error
 from relay_app.cloud.envelopes import CONTROL_QUEUE, OWNER_QUEUE
 from relay_app.config import RelayConfig, relay_config
 from relay_app.models import Peer
@@ -108,40 +109,54 @@ def write_invitation(name: str) -> str:
 
 def read_invitation(text: str) -> Invitation:
     if len(text) > MAX_INVITATION_LENGTH:
-        raise Refusal(f"An invitation has at most {MAX_INVITATION_LENGTH:,} characters.")
+        raise Refusal(
+            _("An invitation has at most {limit} characters.").format(
+                limit=number(MAX_INVITATION_LENGTH)
+            )
+        )
     line = re.sub(r"[^a-z0-9]", "", text.lower())
     if not line.startswith(PREFIX):
-        raise Refusal(f'This is not an invitation. One starts with "{PREFIX}".')
+        raise Refusal(
+            _('This is not an invitation. One starts with "{prefix}".').format(prefix=PREFIX)
+        )
     code = line.removeprefix(PREFIX).upper()
     try:
         key, content = verify(INVITATION, base64.b32decode(code + "=" * (-len(code) % 8)))
         card = _InvitationContent.model_validate_json(content)
     except (ValueError, Refusal):
-        raise Refusal("The invitation is damaged. Copy all of it, and nothing else.") from None
+        raise Refusal(_("The invitation is damaged. Copy all of it, and nothing else.")) from None
     if card.address:
-        parse_address(card.address, "The invitation's address")
+        parse_address(card.address, _("The invitation's address"))
     return Invitation(key, card.name, card.address)
 
 
 def accept_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", " ".join(accept_text(name, "name").split()))
+    name = unicodedata.normalize("NFC", " ".join(accept_text(name, _("name")).split()))
     if len(name) > MAX_NAME_LENGTH:
-        fault = f"has {len(name):,} characters; the limit is {MAX_NAME_LENGTH}"
+        fault = _("The name has {count} characters; the limit is {limit}.").format(
+            count=number(len(name)), limit=MAX_NAME_LENGTH
+        )
     elif reveal(name) != name:
-        fault = f"holds characters that cannot be seen: {reveal(name)}"
+        fault = _("The name holds characters that cannot be seen: {name}.").format(
+            name=reveal(name)
+        )
     else:
         return name
-    raise Refusal(f"The name {fault}. Choose another with --name.")
+    raise Refusal(_("{fault} Choose another with --name.").format(fault=fault))
 
 
 def propose_peer(invitation: Invitation, name: str | None, folder: Path | None) -> Peer:
     """Return the unsaved row for an invitation. A known key keeps its row and threads."""
     if invitation.key == own_key():
-        raise Refusal("This is your own invitation. Send it to your colleague, and accept theirs.")
+        raise Refusal(
+            _("This is your own invitation. Send it to your colleague, and accept theirs.")
+        )
     peer = Peer.objects.filter(key=invitation.key).first() or Peer(key=invitation.key)
     peer.name = accept_name(name or peer.name or invitation.name)
     if (twin := find_peer(peer.name)) and twin != peer:
-        raise Refusal(f'Another peer is called "{twin}". Choose a name with --name.')
+        raise Refusal(
+            _('Another peer is called "{twin}". Choose a name with --name.').format(twin=twin)
+        )
     peer.slug = peer.slug or _free_slug(peer.name)
     peer.shared_folder = _accept_folder(folder) if folder else ""
     peer.address = "" if folder else _accept_address(invitation)
@@ -154,14 +169,16 @@ def pair(peer: Peer, fingerprint: str) -> None:
     """Save a peer, if the owner has typed its fingerprint."""
     if re.sub(r"[\W_]", "", fingerprint.lower()) != fingerprint_digits(peer.key):
         raise Refusal(
-            "That is not this invitation's fingerprint, so nothing was paired. "
-            "If you typed it right, the invitation is not your colleague's."
+            _(
+                "That is not this invitation's fingerprint, so nothing was paired. If "
+                "you typed it right, the invitation is not your colleague's."
+            )
         )
     peer.save()
     try:
         peer.shelf.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise Refusal(f"{peer.shelf}: {error.strerror}.") from None
+        raise Refusal(f"{peer.shelf}: {cause_of_error(error)}.") from None
     doorbell.ring(PEERS)
     doorbell.refresh_pages()
 
@@ -171,7 +188,11 @@ def remove_peer(name: str) -> Peer:
     peer = find_peer(" ".join(name.split()))
     if peer is None:
         known = ", ".join(map(str, Peer.objects.filter(present=True)))
-        raise Refusal(f'No peer is called "{headline(name)}". Peers: {known or "none"}.')
+        raise Refusal(
+            _('No peer is called "{name}". Peers: {known}.').format(
+                name=headline(name), known=known or _("none")
+            )
+        )
     Peer.objects.filter(pk=peer.pk).update(
         present=False, address="", shared_folder="", fault="", auto_replies=False
     )
@@ -194,21 +215,29 @@ def _free_slug(name: str) -> str:
 def _accept_folder(folder: Path) -> str:
     path = os.path.abspath(os.path.expanduser(folder))
     if not os.path.isdir(path):
-        raise Refusal(f"There is no folder {path}.")
+        raise Refusal(_("There is no folder {path}.").format(path=path))
     if not os.access(path, os.R_OK | os.W_OK | os.X_OK):
-        raise Refusal(f"You may not read and write in {path}.")
+        raise Refusal(_("You may not read and write in {path}.").format(path=path))
     if os.path.ismount(path):
         raise Refusal(
-            f"{path} is a whole drive, and would look like an empty folder while it is away. "
-            "Choose a folder on it."
+            _(
+                "{path} is a whole drive, and would look like an empty folder while it "
+                "is away. Choose a folder on it."
+            ).format(path=path)
         )
     return path
 
 
 def _accept_address(invitation: Invitation) -> str:
-    remedy = "Name a folder that you both sync, with --folder."
+    remedy = _("Name a folder that you both sync, with --folder.")
     if not invitation.address:
-        raise Refusal(f"The invitation names no Service Bus queue. {remedy}")
+        raise Refusal(
+            _("The invitation names no Service Bus queue. {remedy}").format(remedy=remedy)
+        )
     if not own_address(relay_config()):
-        raise Refusal(f"You have no peer queue for the answers (see docs/phone.md). {remedy}")
+        raise Refusal(
+            _("You have no peer queue for the answers (see docs/phone.md). {remedy}").format(
+                remedy=remedy
+            )
+        )
     return invitation.address

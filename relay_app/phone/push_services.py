@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from agents_app.system import locks
 from agents_app.system.disk import write_whole
 from agents_app.system.text import Refusal, headline
+from agents_app.workspace.reading import cause_of_error
 from relay_app.config import relay_config
 from relay_app.models import Subscription
 
@@ -137,7 +138,7 @@ def _sender() -> "WebPush":
         private = path.read_bytes()
         key = serialization.load_pem_private_key(private, password=None).public_key()
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
+        raise Refusal(f"{path}: {cause_of_error(error)}.") from None
     except ValueError:
         fault = _("{path} is damaged. Delete it, and turn notifications on again.")
         raise Refusal(fault.format(path=path)) from None

@@ -5,6 +5,7 @@ import time
 from typing import TypeVar
 
 import httpx
+from django.utils.translation import gettext as _
 from pydantic import TypeAdapter, ValidationError
 
 from agents_app.system.checks import Finding
@@ -14,7 +15,7 @@ from relay_app.cloud.settings import NOTES_QUEUE, POISON_QUEUE
 from relay_app.config import RelayConfig, relay_config
 from relay_app.mailbox.status import probe_queues
 from relay_app.models import Chat, Device
-from relay_app.setup.deployment import CONNECT
+from relay_app.setup.deployment import connect_advice
 from relay_app.setup.devices import temporary_token
 from relay_app.teams.connector import Connector, NotNow
 from relay_app.voice.transcription import with_azure
@@ -26,8 +27,6 @@ PAUSE_SECONDS = 2.0
 Answer = TypeVar("Answer")
 
 ROLE_MINUTES = 30
-NEW_ROLES = f"New roles in Azure can take up to {ROLE_MINUTES} minutes."
-RECONNECT = f"Check the network and HTTPS_PROXY. If a key has changed: {CONNECT}"
 
 
 def await_health(config: RelayConfig, token: str) -> Health:
@@ -35,7 +34,11 @@ def await_health(config: RelayConfig, token: str) -> Health:
     deadline = time.monotonic() + ARRIVAL_SECONDS
     while (health := _ask(config, "GET", "health", token, Health)) is None:
         if time.monotonic() > deadline:
-            raise Refusal(f"A heartbeat did not reach the Function in {ARRIVAL_SECONDS:g} seconds.")
+            raise Refusal(
+                _("A heartbeat did not reach the Function in {seconds} seconds.").format(
+                    seconds=f"{ARRIVAL_SECONDS:g}"
+                )
+            )
         time.sleep(PAUSE_SECONDS)
     return health
 
@@ -47,13 +50,16 @@ def send_trial(config: RelayConfig, token: str) -> None:
     while missing := [queue for queue in (NOTES_QUEUE, POISON_QUEUE) if queue not in faults]:
         if time.monotonic() > deadline:
             raise Refusal(
-                f"A trial note did not come through {' and '.join(missing)} "
-                f"in {ARRIVAL_SECONDS:g} seconds."
+                _("A trial note did not come through {missing} in {seconds} seconds.").format(
+                    missing=_(" and ").join(missing), seconds=f"{ARRIVAL_SECONDS:g}"
+                )
             )
         time.sleep(PAUSE_SECONDS)
         faults = _ask(config, "GET", "trial", token, dict[str, str]) or {}
     if fault := faults[NOTES_QUEUE]:
-        raise Refusal(f"A trial note failed in the Function. {headline(fault, 400)}")
+        raise Refusal(
+            _("A trial note failed in the Function. {fault}").format(fault=headline(fault, 400))
+        )
 
 
 def check_connections() -> list[Finding]:
@@ -67,7 +73,11 @@ def check_connections() -> list[Finding]:
 def _check_refuses_strangers(config: RelayConfig) -> None:
     """Check that the Function turns an unknown token away, which it can only do if it works."""
     if _ask(config, "GET", "health", secrets.token_urlsafe(), Health) is not None:
-        raise Refusal(f"{config.mailbox_url} accepts a token that Fleet never issued.")
+        raise Refusal(
+            _("{mailbox_url} accepts a token that Fleet never issued.").format(
+                mailbox_url=config.mailbox_url
+            )
+        )
 
 
 def _ask(
@@ -75,7 +85,7 @@ def _ask(
 ) -> Answer | None:
     """Call a route of the Function. Returns None if it does not know the token."""
     if not config.mailbox_url.startswith("https://"):
-        raise Refusal("FLEET_MAILBOX_URL must start with https://.")
+        raise Refusal(_("FLEET_MAILBOX_URL must start with https://."))
     url = f"{config.mailbox_url.rstrip('/')}/api/{route}"
     try:
         response = httpx.request(
@@ -86,7 +96,9 @@ def _ask(
             verify=config.load_certificates(),
         )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Refusal(f"{url} is out of reach: {headline(str(error))}") from None
+        raise Refusal(
+            _("{url} is out of reach: {error}").format(url=url, error=headline(str(error)))
+        ) from None
     if response.status_code == 401 and response.headers.get("WWW-Authenticate") == "Bearer":
         return None
     if response.status_code != httpx.codes.OK:
@@ -94,12 +106,32 @@ def _ask(
     try:
         return TypeAdapter(shape).validate_json(response.content)
     except ValidationError:
-        raise Refusal(f"{url} answers, but not as Fleet's mailbox does.") from None
+        raise Refusal(
+            _("{url} answers, but not as Fleet's mailbox does.").format(url=url)
+        ) from None
+
+
+def _new_roles_note() -> str:
+    return _("New roles in Azure can take up to {role_minutes} minutes.").format(
+        role_minutes=ROLE_MINUTES
+    )
+
+
+def _reconnect_advice() -> str:
+    return _("Check the network and HTTPS_PROXY. If a key has changed: {advice}").format(
+        advice=connect_advice()
+    )
 
 
 def _unset(leg: str, config: RelayConfig, *fields: str) -> Finding | None:
     names = [f"FLEET_{field.upper()}" for field in fields if not getattr(config, field)]
-    return Finding("error", leg, f"Not set: {', '.join(names)}.", CONNECT) if names else None
+    return (
+        Finding(
+            "error", leg, _("Not set: {names}.").format(names=", ".join(names)), connect_advice()
+        )
+        if names
+        else None
+    )
 
 
 def _function(config: RelayConfig) -> Finding:
@@ -108,12 +140,16 @@ def _function(config: RelayConfig) -> Finding:
     try:
         _check_refuses_strangers(config)
     except Refusal as refusal:
-        remedy = (
-            f"Deploy it with `fleet cloud setup`. {NEW_ROLES} "
-            "After that, read the Function's log in Application Insights."
-        )
+        remedy = _(
+            "Deploy it with `fleet cloud setup`. {note} After that, read the "
+            "Function's log in Application Insights."
+        ).format(note=_new_roles_note())
         return Finding("error", "function", str(refusal), remedy)
-    return Finding("ok", "function", f"{config.mailbox_url} answers, and refuses a stranger.")
+    return Finding(
+        "ok",
+        "function",
+        _("{mailbox_url} answers, and refuses a stranger.").format(mailbox_url=config.mailbox_url),
+    )
 
 
 def _queues(config: RelayConfig) -> Finding:
@@ -122,8 +158,8 @@ def _queues(config: RelayConfig) -> Finding:
     try:
         probe_queues()
     except Refusal as refusal:
-        return Finding("error", "queues", str(refusal), RECONNECT)
-    return Finding("ok", "queues", "Each of the two keys opens its queue.")
+        return Finding("error", "queues", str(refusal), _reconnect_advice())
+    return Finding("ok", "queues", _("Each of the two keys opens its queue."))
 
 
 def _round_trip(config: RelayConfig) -> list[Finding]:
@@ -132,28 +168,38 @@ def _round_trip(config: RelayConfig) -> list[Finding]:
             health = await_health(config, token)
             notes = _notes(config, token)
     except Refusal as refusal:
-        remedy = (
-            f"{NEW_ROLES} Then check this computer's clock, "
-            "and the log of the function `heartbeat` in Application Insights."
-        )
+        remedy = _(
+            "{note} Then check this computer's clock, and the log of the function "
+            "`heartbeat` in Application Insights."
+        ).format(note=_new_roles_note())
         return [Finding("error", "heartbeat", str(refusal), remedy)]
-    arrived = Finding("ok", "heartbeat", f"It reaches the Function, with {health.phrases} phrases.")
+    arrived = Finding(
+        "ok",
+        "heartbeat",
+        _("It reaches the Function, with {phrases} phrases.").format(phrases=health.phrases),
+    )
     if health.relay_is_away:
-        away = "The mailbox has not heard from the relay lately, so messages wait."
-        return [arrived, notes, Finding("warning", "relay", away, "Run `fleet up`, or restart it.")]
-    return [arrived, notes, Finding("ok", "relay", "The mailbox has heard from it lately.")]
+        away = _("The mailbox has not heard from the relay lately, so messages wait.")
+        return [
+            arrived,
+            notes,
+            Finding("warning", "relay", away, _("Run `fleet up`, or restart it.")),
+        ]
+    return [arrived, notes, Finding("ok", "relay", _("The mailbox has heard from it lately."))]
 
 
 def _notes(config: RelayConfig, token: str) -> Finding:
     try:
         send_trial(config, token)
     except Refusal as refusal:
-        remedy = (
-            f"Bring the mailbox up to date with `fleet cloud setup`. {NEW_ROLES} "
-            "After that, read the log of `trial` and `transcribe` in Application Insights."
-        )
+        remedy = _(
+            "Bring the mailbox up to date with `fleet cloud setup`. {note} After "
+            "that, read the log of `trial` and `transcribe` in Application Insights."
+        ).format(note=_new_roles_note())
         return Finding("error", "notes", str(refusal), remedy)
-    return Finding("ok", "notes", "A trial note passes the Function's queues and its Speech key.")
+    return Finding(
+        "ok", "notes", _("A trial note passes the Function's queues and its Speech key.")
+    )
 
 
 def _bot(config: RelayConfig) -> Finding:
@@ -162,19 +208,23 @@ def _bot(config: RelayConfig) -> Finding:
     try:
         Connector(config).sign_in()
     except NotNow as fault:
-        remedy = (
-            "Check the network. If the secret has expired, run "
-            f"`tofu apply -replace=azuread_application_password.bot`. {CONNECT}"
-        )
+        remedy = _(
+            "Check the network. If the secret has expired, run `tofu apply "
+            "-replace=azuread_application_password.bot`. {advice}"
+        ).format(advice=connect_advice())
         return Finding("error", "bot", str(fault), remedy)
-    return Finding("ok", "bot", "Entra gives the bot a token.")
+    return Finding("ok", "bot", _("Entra gives the bot a token."))
 
 
 def _chat() -> Finding:
     if Chat.objects.exists():
-        return Finding("ok", "chat", "Fleet knows your chat in Teams.")
-    remedy = 'Upload the app from `fleet teams package`, and write "status" to it while Fleet runs.'
-    return Finding("error", "chat", "Nothing has come from Teams, so nothing can go there.", remedy)
+        return Finding("ok", "chat", _("Fleet knows your chat in Teams."))
+    remedy = _(
+        'Upload the app from `fleet teams package`, and write "status" to it while Fleet runs.'
+    )
+    return Finding(
+        "error", "chat", _("Nothing has come from Teams, so nothing can go there."), remedy
+    )
 
 
 def _speech(config: RelayConfig) -> Finding:
@@ -186,12 +236,12 @@ def _speech(config: RelayConfig) -> Finding:
     try:
         with_azure(bytes(BYTES_PER_SECOND), config, phrases=[])
     except Refusal as refusal:
-        return Finding("error", "speech", str(refusal), RECONNECT)
-    return Finding("ok", "speech", "Azure Speech takes a second of silence.")
+        return Finding("error", "speech", str(refusal), _reconnect_advice())
+    return Finding("ok", "speech", _("Azure Speech takes a second of silence."))
 
 
 def _devices() -> Finding:
     if names := list(Device.objects.order_by("name").values_list("name", flat=True)):
         return Finding("ok", "devices", ", ".join(names))
-    remedy = "Run `fleet cloud device add iPhone`."
-    return Finding("warning", "devices", "No phone may post voice notes.", remedy)
+    remedy = _("Run `fleet cloud device add iPhone`.")
+    return Finding("warning", "devices", _("No phone may post voice notes."), remedy)

@@ -6,22 +6,27 @@ import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.conf import settings
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from dotenv import set_key
 
 import relay_app
-from agents_app.system.text import Refusal
+from agents_app.system.text import Refusal, number
 from agents_app.workspace.nesting import is_within
+from agents_app.workspace.reading import cause_of_error
 from relay_app.cloud.envelopes import CONTROL_QUEUE, OWNER_QUEUE
 from relay_app.config import relay_config
 from relay_app.peers.pairing import PEER_QUEUE
 
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
 MAX_OUTPUT_BYTES = 1_000_000
-CONNECT = "Run `tofu output -json | fleet cloud connect` in the deployment's folder."
 
 GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _WORD = r"[\w.~+/=:;@-]+"
@@ -34,39 +39,50 @@ FUNCTION_ZIP = "fleet-function.zip"
 AT_THE_ROOT = ["function_app.py", "host.json", "requirements.txt"]
 
 
-def _key_to(queue: str) -> tuple[str, str]:
+def _key_to(queue: str) -> tuple[str, "StrOrPromise"]:
     pattern = f"Endpoint=sb://{_WORD};EntityPath={queue}"
-    return pattern, f"a connection string for the queue {queue} alone"
+    return pattern, format_lazy(
+        gettext_lazy("a connection string for the queue {queue} alone"), queue=queue
+    )
 
 
-OUTPUTS: dict[str, tuple[str | re.Pattern[str], str]] = {
-    "mailbox_url": (f"https://{_WORD}", "an https address"),
+OUTPUTS: dict[str, tuple[str | re.Pattern[str], "StrOrPromise"]] = {
+    "mailbox_url": (f"https://{_WORD}", gettext_lazy("an https address")),
     "mailbox_listen": _key_to(OWNER_QUEUE),
     "mailbox_send": _key_to(CONTROL_QUEUE),
     "peer_listen": _key_to(PEER_QUEUE),
     "peer_send": _key_to(PEER_QUEUE),
-    "teams_app_id": (GUID, "a GUID"),
-    "teams_app_secret": (_WORD, "a client secret"),
-    "teams_tenant_id": (GUID, "a GUID"),
-    "teams_owner_id": (GUID, "a GUID"),
-    "speech_key": (_WORD, "a key"),
-    "speech_region": ("[a-z0-9]+", "a region such as westeurope"),
+    "teams_app_id": (GUID, gettext_lazy("a GUID")),
+    "teams_app_secret": (_WORD, gettext_lazy("a client secret")),
+    "teams_tenant_id": (GUID, gettext_lazy("a GUID")),
+    "teams_owner_id": (GUID, gettext_lazy("a GUID")),
+    "speech_key": (_WORD, gettext_lazy("a key")),
+    "speech_region": ("[a-z0-9]+", gettext_lazy("a region such as westeurope")),
 }
 """Each is named after its field in relay_app/config.py."""
+
+
+def connect_advice() -> str:
+    return _("Run `tofu output -json | fleet cloud connect` in the deployment's folder.")
 
 
 def variables_in(outputs: dict[str, Any]) -> dict[str, str]:
     """Turn OpenTofu's outputs into FLEET_* variables. No refusal repeats a secret value."""
     if missing := [name for name in OUTPUTS if name not in outputs]:
         raise Refusal(
-            f"These outputs are missing: {', '.join(missing)}. "
-            f"Let `tofu apply` finish first. {CONNECT}"
+            _(
+                "These outputs are missing: {missing}. Let `tofu apply` finish first. {advice}"
+            ).format(missing=", ".join(missing), advice=connect_advice())
         )
     variables = {}
     for name, (pattern, meaning) in OUTPUTS.items():
         value = outputs[name].get("value") if isinstance(outputs[name], dict) else None
         if not isinstance(value, str) or not re.fullmatch(pattern, value):
-            raise Refusal(f'The "value" of the output {name} must be {meaning}. {CONNECT}')
+            raise Refusal(
+                _('The "value" of the output {name} must be {meaning}. {advice}').format(
+                    name=name, meaning=meaning, advice=connect_advice()
+                )
+            )
         variables[f"FLEET_{name.upper()}"] = value
     return variables
 
@@ -79,7 +95,7 @@ def save_variables(variables: dict[str, str]) -> None:
         for name, value in variables.items():
             set_key(path, name, value)
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
+        raise Refusal(f"{path}: {cause_of_error(error)}.") from None
 
 
 def overridden(variables: dict[str, str]) -> list[str]:
@@ -90,28 +106,30 @@ def overridden(variables: dict[str, str]) -> list[str]:
 
 
 def read_json_object(name: str, limit: int) -> dict[str, Any]:
-    where = "The input" if name == STANDARD_INPUT else name
+    where = _("The input") if name == STANDARD_INPUT else name
     try:
         data = _read(name, limit + 1)
     except OSError as error:
-        raise Refusal(f"{where}: {error.strerror}.") from None
+        raise Refusal(f"{where}: {cause_of_error(error)}.") from None
     if len(data) > limit:
-        raise Refusal(f"{where} is larger than {limit:,} bytes.")
+        raise Refusal(
+            _("{where} is larger than {limit} bytes.").format(where=where, limit=number(limit))
+        )
     if not data.strip():
-        raise Refusal(f"{where} is empty.")
+        raise Refusal(_("{where} is empty.").format(where=where))
     try:
         content = json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"{where} is not JSON: {error}.") from None
+        raise Refusal(_("{where} is not JSON: {error}.").format(where=where, error=error)) from None
     if not isinstance(content, dict):
-        raise Refusal(f"{where} must hold one JSON object.")
+        raise Refusal(_("{where} must hold one JSON object.").format(where=where))
     return content
 
 
 def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
     """Write a zip file whose bytes depend on its members alone."""
     if path.suffix.lower() != ".zip":
-        raise Refusal(f"{path}: the name must end in .zip.")
+        raise Refusal(_("{path}: the name must end in .zip.").format(path=path))
     try:
         with ZipFile(path, "w") as archive:
             for name, content in sorted(members.items()):
@@ -119,15 +137,17 @@ def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
                 member.external_attr = 0o100644 << 16
                 archive.writestr(member, content, ZIP_DEFLATED)
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
+        raise Refusal(f"{path}: {cause_of_error(error)}.") from None
 
 
 def copy_infrastructure(folder: Path) -> list[str]:
     """Replace Fleet's own files there. The owner's variables and OpenTofu's state stay."""
     if is_within(folder.resolve(), [settings.FLEET_WORKSPACE.resolve()]):
         raise Refusal(
-            f"{folder} is in the workspace, where agents could read OpenTofu's state file, "
-            "which holds secrets. Choose another folder."
+            _(
+                "{folder} is in the workspace, where agents could read OpenTofu's state "
+                "file, which holds secrets. Choose another folder."
+            ).format(folder=folder)
         )
     sources = sorted((CLOUD / "infra").glob("*.tf"))
     try:
@@ -136,7 +156,7 @@ def copy_infrastructure(folder: Path) -> list[str]:
         for source in sources:
             (folder / source.name).write_bytes(source.read_bytes())
     except OSError as error:
-        raise Refusal(f"{error.filename}: {error.strerror}.") from None
+        raise Refusal(f"{error.filename}: {cause_of_error(error)}.") from None
     return [source.name for source in sources]
 
 
@@ -154,9 +174,17 @@ def write_teams_app(path: Path) -> None:
     config = relay_config()
     folder = CLOUD / "teams_app"
     if not GUID.fullmatch(config.teams_app_id):
-        raise Refusal(f"FLEET_TEAMS_APP_ID must be the bot's app id, a GUID. {CONNECT}")
+        raise Refusal(
+            _("FLEET_TEAMS_APP_ID must be the bot's app id, a GUID. {advice}").format(
+                advice=connect_advice()
+            )
+        )
     if not config.mailbox_url.startswith("https://"):
-        raise Refusal(f"FLEET_MAILBOX_URL must be the Function's https address. {CONNECT}")
+        raise Refusal(
+            _("FLEET_MAILBOX_URL must be the Function's https address. {advice}").format(
+                advice=connect_advice()
+            )
+        )
     manifest = json.loads((folder / "manifest.json").read_bytes())
     manifest["id"] = manifest["bots"][0]["botId"] = config.teams_app_id
     # Teams demands these of every app, and a private one has no site but its mailbox.
@@ -179,7 +207,11 @@ def _refuse_strangers(folder: Path, sources: list[Path]) -> None:
     for source in sources:
         target = folder / source.name
         if target.exists() and not target.read_bytes().startswith(b"# Fleet's mailbox"):
-            raise Refusal(f"{target} is not from Fleet, and would be lost. Choose another folder.")
+            raise Refusal(
+                _("{target} is not from Fleet, and would be lost. Choose another folder.").format(
+                    target=target
+                )
+            )
 
 
 def _describe(manifest: dict[str, Any]) -> None:

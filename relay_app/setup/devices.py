@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from agents_app.system.secrets import digest_of
 from agents_app.system.text import Refusal
@@ -19,9 +20,15 @@ PROBE = "fleet cloud check"
 def add_device(name: str) -> tuple[Device, str]:
     name = accept_name(name)
     if twin := _find(name):
-        raise Refusal(f'"{twin}" has a token already. Revoke it first, or choose another name.')
+        raise Refusal(
+            _('"{twin}" has a token already. Revoke it first, or choose another name.').format(
+                twin=twin
+            )
+        )
     if name == PROBE:
-        raise Refusal(f'Fleet itself uses the name "{PROBE}". Choose another.')
+        raise Refusal(
+            _('Fleet itself uses the name "{probe}". Choose another.').format(probe=PROBE)
+        )
     return _issue(name)
 
 
@@ -30,7 +37,11 @@ def revoke_device(name: str) -> str:
     device = _find(name)
     if device is None:
         known = ", ".join(Device.objects.order_by("name").values_list("name", flat=True))
-        raise Refusal(f'No device is called "{name}". Devices: {known or "none"}.')
+        raise Refusal(
+            _('No device is called "{name}". Devices: {known}.').format(
+                name=name, known=known or _("none")
+            )
+        )
     device.delete()
     return device.name
 
@@ -58,7 +69,9 @@ def temporary_token() -> Iterator[str]:
 
 def _issue(name: str) -> tuple[Device, str]:
     token = secrets.token_urlsafe(32)
-    device, _ = Device.objects.update_or_create(name=name, defaults={"digest": digest_of(token)})
+    device, _created = Device.objects.update_or_create(
+        name=name, defaults={"digest": digest_of(token)}
+    )
     return device, token
 
 

@@ -16,8 +16,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from agents_app.system.checks import Finding
 from agents_app.system.text import Refusal, headline
+from agents_app.workspace.reading import cause_of_error
 from relay_app.config import relay_config
 from relay_app.setup import deployment
 from relay_app.setup.check import ROLE_MINUTES, check_connections
@@ -44,7 +47,11 @@ NO_ROLE_YET = "InaccessibleStorageException"
 
 class ProgramFailed(Refusal):
     def __init__(self, command: Sequence[str], complaint: str) -> None:
-        super().__init__(f"`{shlex.join(command)}` failed: {complaint[-MAX_COMPLAINT_LENGTH:]}")
+        super().__init__(
+            _("`{command}` failed: {complaint}").format(
+                command=shlex.join(command), complaint=complaint[-MAX_COMPLAINT_LENGTH:]
+            )
+        )
         self.complaint = complaint
 
 
@@ -60,7 +67,7 @@ def capture(command: Sequence[str], folder: Path | None = None) -> str:
             errors="replace",
         )
     except OSError as error:
-        raise ProgramFailed(command, f"{error.strerror}.") from None
+        raise ProgramFailed(command, f"{cause_of_error(error)}.") from None
     if done.returncode:
         raise ProgramFailed(command, done.stderr.strip())
     return done.stdout
@@ -70,7 +77,7 @@ def capture_json(command: Sequence[str], folder: Path | None = None) -> Any:
     try:
         return json.loads(capture(command, folder))
     except ValueError:
-        raise ProgramFailed(command, "It printed no JSON.") from None
+        raise ProgramFailed(command, _("It printed no JSON.")) from None
 
 
 def run_to_the_end(command: Sequence[str], folder: Path) -> None:
@@ -84,7 +91,7 @@ def run_to_the_end(command: Sequence[str], folder: Path) -> None:
         with suppress(KeyboardInterrupt):
             process.wait()
     if process.returncode:
-        raise ProgramFailed(command, "Its output above says why.")
+        raise ProgramFailed(command, _("Its output above says why."))
 
 
 def az(*arguments: str) -> Any:
@@ -102,7 +109,7 @@ def check_prerequisites(variables: Mapping[str, str]) -> list[Finding]:
     try:
         account, user = az("account", "show"), az("ad", "signed-in-user", "show")
     except ProgramFailed as failure:
-        remedy = "Run `az login`, as the person who will talk to the bot."
+        remedy = _("Run `az login`, as the person who will talk to the bot.")
         return [*findings, Finding("error", "sign-in", headline(str(failure), 300), remedy)]
     return [
         *findings,
@@ -135,18 +142,23 @@ def choose_variables(folder: Path, location: str | None) -> dict[str, str]:
     """Return the saved variables with the region. Refuses to make a second mailbox."""
     if (url := relay_config().mailbox_url) and not (folder / "terraform.tfstate").exists():
         raise Refusal(
-            f"Fleet is connected to {url}, but {folder} has no terraform.tfstate. Name the folder "
-            "that has it: `fleet cloud setup FOLDER`. If that mailbox is gone, delete "
-            "FLEET_MAILBOX_URL from state/.env."
+            _(
+                "Fleet is connected to {url}, but {folder} has no terraform.tfstate. "
+                "Name the folder that has it: `fleet cloud setup FOLDER`. If that "
+                "mailbox is gone, delete FLEET_MAILBOX_URL from state/.env."
+            ).format(url=url, folder=folder)
         )
     saved = _saved_variables(folder)
     region = short_name(location or saved.get("location", ""))
     if not region:
-        raise Refusal("Name a region near you: `fleet cloud setup --location swedencentral`.")
+        raise Refusal(_("Name a region near you: `fleet cloud setup --location swedencentral`."))
     if saved.get("location", region) != region:
         raise Refusal(
-            f"{folder / VARIABLES} names the region {saved['location']}. Another region replaces "
-            "every resource, and waiting messages are lost. If you mean that, change it there."
+            _(
+                "{file} names the region {location}. Another region replaces every "
+                "resource, and waiting messages are lost. If you mean that, change it "
+                "there."
+            ).format(file=folder / VARIABLES, location=saved["location"])
         )
     return saved | {"location": region}
 
@@ -199,17 +211,21 @@ def deploy_function(folder: Path, say: Callable[[str], None]) -> None:
         except ProgramFailed as failure:
             if NO_ROLE_YET not in failure.complaint or time.monotonic() > deadline:
                 raise
-        say(f"The Function may not use its storage yet. That can take {ROLE_MINUTES} minutes.")
+        say(
+            _(
+                "The Function may not use its storage yet. That can take {role_minutes} minutes."
+            ).format(role_minutes=ROLE_MINUTES)
+        )
         time.sleep(RETRY_SECONDS)
 
 
 def package_and_check(folder: Path) -> list[Finding]:
     """Write the Teams app, and check each connection. An unknown chat is a next step."""
     deployment.write_teams_app(folder / TEAMS_APP)
-    upload = (
-        "Restart Fleet. In Teams, choose Apps, Manage your apps, Upload an app, and "
-        f'{folder / TEAMS_APP}. Then write "status" to it.'
-    )
+    upload = _(
+        "Restart Fleet. In Teams, choose Apps, Manage your apps, Upload an app, "
+        'and {file}. Then write "status" to it.'
+    ).format(file=folder / TEAMS_APP)
     return [
         replace(finding, level="warning", remedy=upload)
         if (finding.rule, finding.level) == ("chat", "error")
@@ -220,42 +236,69 @@ def package_and_check(folder: Path) -> list[Finding]:
 
 def _tool(command: list[str], key: str, oldest: tuple[int, int], formula: str) -> Finding:
     name = command[0]
-    remedy = f"Install the latest {formula}. On a Mac: `brew install {formula}`."
+    remedy = _("Install the latest {formula}. On a Mac: `brew install {formula}`.").format(
+        formula=formula
+    )
     if not shutil.which(name):
-        return Finding("error", name, "It is not installed, or not on the PATH.", remedy)
+        return Finding("error", name, _("It is not installed, or not on the PATH."), remedy)
     try:
         version = capture_json(command)[key]
     except ProgramFailed as failure:
         return Finding("error", name, headline(str(failure), 300), remedy)
     if tuple(map(int, re.findall(r"\d+", version))) < oldest:
-        return Finding("error", name, f"{version} is older than {oldest[0]}.{oldest[1]}.", remedy)
+        return Finding(
+            "error",
+            name,
+            _("{version} is older than {major}.{minor}.").format(
+                version=version, major=oldest[0], minor=oldest[1]
+            ),
+            remedy,
+        )
     return Finding("ok", name, version)
 
 
 def _owner(user: dict[str, Any], chosen: str | None) -> Finding:
     address = user["userPrincipalName"]
     if chosen:
-        return Finding("ok", "sign-in", f"{address}. The bot will answer only {chosen}.")
+        return Finding(
+            "ok",
+            "sign-in",
+            _("{address}. The bot will answer only {chosen}.").format(
+                address=address, chosen=chosen
+            ),
+        )
     if "#EXT#" in address:
         return Finding(
             "error",
             "sign-in",
-            f"{address} is a guest or a personal account, so Teams would not reach the bot.",
-            "Run `az login` with the work account that you use in Teams.",
+            _(
+                "{address} is a guest or a personal account, so Teams would not reach the bot."
+            ).format(address=address),
+            _("Run `az login` with the work account that you use in Teams."),
         )
-    return Finding("ok", "sign-in", f"{address}. The bot will answer nobody else.")
+    return Finding(
+        "ok", "sign-in", _("{address}. The bot will answer nobody else.").format(address=address)
+    )
 
 
 def _subscription(account: dict[str, Any], saved: str | None) -> Finding:
     name = f"{account['name']} ({account['id']})"
     if saved and saved.lower() != account["id"].lower():
-        message = f"`az` is set to {name}, but terraform.tfvars names another."
+        message = _("`az` is set to {name}, but terraform.tfvars names another.").format(name=name)
         return Finding(
-            "error", "subscription", message, f"Run `az account set --subscription {saved}`."
+            "error",
+            "subscription",
+            message,
+            _("Run `az account set --subscription {saved}`.").format(saved=saved),
         )
     if account["state"] != "Enabled":
-        remedy = "Enable it in the Azure portal, or pick another with `az login`."
-        return Finding("error", "subscription", f"{name} is {account['state']}.", remedy)
+        remedy = _("Enable it in the Azure portal, or pick another with `az login`.")
+        return Finding(
+            "error",
+            "subscription",
+            _("{name} is {state}.").format(name=name, state=account["state"]),
+            remedy,
+        )
     return Finding("ok", "subscription", name)
 
 
@@ -270,7 +313,11 @@ def _ask_azure(subscription: str, user: str, location: str) -> Iterator[Finding]
         try:
             yield ask()
         except ProgramFailed as failure:
-            yield Finding("warning", rule, f"Not checked. {headline(str(failure), 400)}")
+            yield Finding(
+                "warning",
+                rule,
+                _("Not checked. {failure}").format(failure=headline(str(failure), 400)),
+            )
 
 
 def _roles(subscription: str, user: str) -> Finding:
@@ -287,34 +334,43 @@ def _roles(subscription: str, user: str) -> Finding:
     )
     roles = {assignment["roleDefinitionName"] for assignment in assignments}
     if "Owner" in roles or ("Contributor" in roles and roles & GRANTING_ROLES):
-        return Finding("ok", "roles", "You may make resources, and give the Function its roles.")
+        return Finding("ok", "roles", _("You may make resources, and give the Function its roles."))
     return Finding(
         "error",
         "roles",
-        f"Your roles on the subscription: {', '.join(sorted(roles)) or 'none'}.",
-        "Ask for Owner, or for Contributor with User Access Administrator. "
-        "If you are eligible for one, activate it first.",
+        _("Your roles on the subscription: {roles}.").format(
+            roles=", ".join(sorted(roles)) or _("none")
+        ),
+        _(
+            "Ask for Owner, or for Contributor with User Access Administrator. If "
+            "you are eligible for one, activate it first."
+        ),
     )
 
 
 def _app_registration() -> Finding:
-    allowed = Finding("ok", "entra", "You may register the bot's app.")
+    allowed = Finding("ok", "entra", _("You may register the bot's app."))
     policy = az("rest", "--url", f"{GRAPH}/policies/authorizationPolicy")
     if policy["defaultUserRolePermissions"]["allowedToCreateApps"]:
         return allowed
     roles = az("rest", "--url", f"{GRAPH}/me/transitiveMemberOf/microsoft.graph.directoryRole")
     if REGISTERING_ROLES & {role["displayName"] for role in roles["value"]}:
         return allowed
-    message = "Your organisation does not let its users register apps, and the bot is one."
-    return Finding("error", "entra", message, "Ask for the Entra role Application Developer.")
+    message = _("Your organisation does not let its users register apps, and the bot is one.")
+    return Finding("error", "entra", message, _("Ask for the Entra role Application Developer."))
 
 
 def _region(location: str) -> Finding:
     offered = az("functionapp", "list-flexconsumption-locations")
     regions = sorted(short_name(region["name"]) for region in offered)
     if location not in regions:
-        message = f"{location} is no region with Flex Consumption."
-        return Finding("error", "region", message, f"Choose from: {', '.join(regions)}.")
+        message = _("{location} is no region with Flex Consumption.").format(location=location)
+        return Finding(
+            "error",
+            "region",
+            message,
+            _("Choose from: {regions}.").format(regions=", ".join(regions)),
+        )
     plans = az(
         "cognitiveservices",
         "account",
@@ -325,9 +381,16 @@ def _region(location: str) -> Finding:
         location,
     )
     if not plans:
-        remedy = "Choose another, such as swedencentral, westeurope or eastus."
-        return Finding("error", "region", f"{location} has no Azure Speech.", remedy)
-    return Finding("ok", "region", f"{location} has Flex Consumption and Speech.")
+        remedy = _("Choose another, such as swedencentral, westeurope or eastus.")
+        return Finding(
+            "error",
+            "region",
+            _("{location} has no Azure Speech.").format(location=location),
+            remedy,
+        )
+    return Finding(
+        "ok", "region", _("{location} has Flex Consumption and Speech.").format(location=location)
+    )
 
 
 def _saved_variables(folder: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from agents_app.runtime.stream import storable_arguments
@@ -16,11 +17,13 @@ from relay_app.teams.activities import Activity
 def read_activity(name: str) -> Envelope:
     activity = read_json_object(name, MAX_ENVELOPE_BYTES)
     if not isinstance(activity.get("id"), str):
-        raise Refusal('This is no Teams activity: it needs "id", as a string.')
+        raise Refusal(_('This is no Teams activity: it needs "id", as a string.'))
     try:
         Activity.model_validate(storable_arguments(activity))
     except ValidationError as error:
-        raise Refusal(f"This is no Teams activity. {first_fault(error, 'activity')}.") from None
+        raise Refusal(
+            _("This is no Teams activity. {fault}.").format(fault=first_fault(error, "activity"))
+        ) from None
     message_id = activity["id"]
     if activity["type"] in ("messageUpdate", "messageDelete"):  # It has the id of its message.
         message_id = digest_of(json.dumps(activity, sort_keys=True))
@@ -33,5 +36,5 @@ def read_activity(name: str) -> Envelope:
         )
     except ValidationError as error:
         if error.errors()[0]["loc"] == ("id",):
-            raise Refusal('"id" must be 1 to 128 ASCII characters, without spaces.') from None
-        raise Refusal('"timestamp" must be a time with a zone: 2026-03-02T09:30:00Z.') from None
+            raise Refusal(_('"id" must be 1 to 128 ASCII characters, without spaces.')) from None
+        raise Refusal(_('"timestamp" must be a time with a zone: 2026-03-02T09:30:00Z.')) from None

@@ -43,14 +43,4 @@ def _erase(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _context(plan: Plan) -> dict[str, Any]:
-    headings = {
-        "files": _("Files"),
-        "lines": _("Lines in shared files"),
-        "history": _("Files that name them only in the git history"),
-        "jobs": _("Jobs"),
-        "records": _("Records in the database"),
-        "copies": _("Fleet's copies of files"),
-        "transcripts": _("Claude Code's transcripts"),
-    }
-    groups = [(key, headings[key], items) for key, items in plan.goes.items() if items]
-    return {"plan": plan, "name": plan.name, "groups": groups}
+    return {"plan": plan, "name": plan.name, "groups": plan.groups}

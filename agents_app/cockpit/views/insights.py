@@ -15,13 +15,13 @@ from django.utils.translation import pgettext
 from agents_app.budgets.insights import (
     DEFAULT_WEEKS,
     OUTCOMES,
-    UNFINISHED,
     Figures,
     Insights,
+    outcome_name,
     read_insights,
 )
 from agents_app.budgets.usage import money
-from agents_app.models import Agent, Job
+from agents_app.models import Agent
 from agents_app.system.text import number
 
 TOP, HEIGHT = 10, 170
@@ -161,7 +161,7 @@ def _charts(found: Insights, totals: Mapping[Agent, Figures]) -> list[Chart]:
         ]
 
     by_outcome = [
-        Series(_name_of(outcome), f"outcome-{outcome}", [week[outcome] for week in outcomes])
+        Series(outcome_name(outcome), f"outcome-{outcome}", [week[outcome] for week in outcomes])
         for outcome in OUTCOMES
     ]
     return [
@@ -202,17 +202,13 @@ def _cells(figures: Figures) -> list[tuple[str, str]]:
     cached = figures.cache_share
     return [
         (_("Jobs"), number(figures.jobs)),
-        *((_name_of(outcome), number(count)) for outcome, count in figures.outcomes.items()),
+        *((outcome_name(outcome), number(count)) for outcome, count in figures.outcomes.items()),
         (_("Reported cost"), money(figures.cost)),
         (_("Tokens"), number(figures.tokens)),
         (_("From the cache"), "" if cached is None else f"{cached:.0%}"),
         (_("Decisions"), number(figures.decisions)),
         (_("Waiting for you"), _span(figures.seconds_waited)),
     ]
-
-
-def _name_of(outcome: str) -> str:
-    return _("Unfinished") if outcome == UNFINISHED else str(Job.State(outcome).label)
 
 
 def _span(seconds: float) -> str:

@@ -84,6 +84,20 @@ class Plan:
         }
 
     @property
+    def groups(self) -> list[tuple[str, str, list[Item]]]:
+        """What goes, as the key, the heading and the items of each kind that has any."""
+        headings = {
+            "files": _("Files"),
+            "lines": _("Lines in shared files"),
+            "history": _("Files that name them only in the git history"),
+            "jobs": _("Jobs"),
+            "records": _("Records in the database"),
+            "copies": _("Fleet's copies of files"),
+            "transcripts": _("Claude Code's transcripts"),
+        }
+        return [(key, headings[key], items) for key, items in self.goes.items() if items]
+
+    @property
     def checksum(self) -> str:
         """It changes with each name, file, line and row that would go."""
         rows = sorted(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from agents_app.crew.sync import refresh_crew
 from agents_app.management.base import FleetCommand, table
 from agents_app.system.text import headline
@@ -19,4 +21,4 @@ class Command(FleetCommand):
         ]
         rows = table([agent.name, f"{agent.folder}/", headline(agent.role, 80)] for agent in crew)
         problems = [f"! {problem}" for agent in crew for problem in agent.problems]
-        self.show(data, "\n".join([rows or "There are no agents.", *problems]))
+        self.show(data, "\n".join([rows or _("There are no agents."), *problems]))

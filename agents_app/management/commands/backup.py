@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat
-from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.backups.create import Credentials, Made, make_backup, passphrase_for
 from agents_app.backups.retention import BackupKind, backup_folder, free_path, list_backups
@@ -14,21 +14,9 @@ from agents_app.brakes.site import this_site
 from agents_app.brakes.toolchains import configuration, programs
 from agents_app.crew.setup import set_up_home
 from agents_app.crew.sync import refresh_crew
-from agents_app.management.base import FleetCommand, ask_passphrase, table
+from agents_app.management.base import FleetCommand, ask_passphrase, local_time, table
 from agents_app.system.text import Refusal
 from agents_app.workspace.nesting import is_within
-
-_SAID = {
-    Credentials.CLEAR: (
-        "It holds your keys in the clear, so leave it in state/. For a copy to take elsewhere, "
-        "run `fleet backup --encrypt FOLDER`."
-    ),
-    Credentials.ENCRYPTED: "It is encrypted. Without the passphrase, nobody can restore it.",
-    Credentials.LEFT_OUT: (
-        "It is not encrypted, so it holds your files and no credentials. With --encrypt it holds "
-        "both."
-    ),
-}
 
 
 class Command(FleetCommand):
@@ -62,13 +50,19 @@ class Command(FleetCommand):
 
     def _report(self, made: Made) -> None:
         size, withheld = made.path.stat().st_size, made.withheld
-        lines = [f"Backed up to {made.path} ({filesizeformat(size)}).", _SAID[made.credentials]]
+        lines = [
+            _("Backed up to {path} ({size}).").format(path=made.path, size=filesizeformat(size)),
+            _credentials_note(made.credentials),
+        ]
         for what, names in [
-            ("Left out", withheld.variables | withheld.files),
-            ("With credentials blotted out", withheld.masked),
+            (_("Left out"), withheld.variables | withheld.files),
+            (_("With credentials blotted out"), withheld.masked),
         ]:
             lines += [f"  {what}: {', '.join(sorted(names))}"] if names else []
-        lines += [f"  ! Not in it, because it cannot be read: {name}" for name in made.left_out]
+        lines += [
+            "  ! " + _("Not in it, because it cannot be read: {name}").format(name=name)
+            for name in made.left_out
+        ]
         data = {
             "file": str(made.path),
             "size": size,
@@ -91,26 +85,56 @@ class Command(FleetCommand):
         ]
         rows = [
             [
-                f"{timezone.localtime(one.made_at):%Y-%m-%d %H:%M}",
+                local_time(one.made_at),
                 filesizeformat(one.size),
                 one.path,
             ]
             for one in backups
         ]
-        self.show(data, table(rows) or f"There is no backup in {backup_folder()} yet.")
+        self.show(
+            data,
+            table(rows) or _("There is no backup in {folder} yet.").format(folder=backup_folder()),
+        )
+
+
+def _credentials_note(credentials: Credentials) -> str:
+    notes = {
+        Credentials.CLEAR: (
+            _(
+                "It holds your keys in the clear, so leave it in state/. For a copy to "
+                "take elsewhere, run `fleet backup --encrypt FOLDER`."
+            )
+        ),
+        Credentials.ENCRYPTED: _("It is encrypted. Without the passphrase, nobody can restore it."),
+        Credentials.LEFT_OUT: (
+            _(
+                "It is not encrypted, so it holds your files and no credentials. With "
+                "--encrypt it holds both."
+            )
+        ),
+    }
+    return notes[credentials]
 
 
 def _check_target(path: Path) -> None:
     if os.path.lexists(path) and not os.path.isdir(path):
-        raise Refusal(f"{path} exists already. Name a new file.")
+        raise Refusal(_("{path} exists already. Name a new file.").format(path=path))
     if not os.path.isdir(path.parent):
-        raise Refusal(f"There is no folder {path.parent}.")
+        raise Refusal(_("There is no folder {path}.").format(path=path.parent))
     site, crew = this_site(), refresh_crew()
     granted = [Path(place) for agent in crew for place in agent.reach.get("paths", [])]
     own = [site.workspace, site.home / "peers", site.agents_temp, *(one.path for one in crew)]
     for place in [*own, *granted, *programs(site), *configuration()]:
         if is_within(path, [place.resolve()]):
-            raise Refusal(f"Agents can read {place}, and a backup holds everything. Name another.")
+            raise Refusal(
+                _("Agents can read {place}, and a backup holds everything. Name another.").format(
+                    place=place
+                )
+            )
     for place in [site.state, site.erp]:
         if is_within(path, [place]) and not is_within(path, [backup_folder()]):
-            raise Refusal(f"{place} is itself part of a backup. Name a place outside it.")
+            raise Refusal(
+                _("{place} is itself part of a backup. Name a place outside it.").format(
+                    place=place
+                )
+            )

@@ -3,12 +3,14 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from agents_app.budgets.holds import lift_hold
 from agents_app.budgets.usage import BudgetUsage, MeasureUsage, all_usages
 from agents_app.crew.sync import refresh_crew
 from agents_app.desk.kinds import TERMINAL
-from agents_app.management.base import FleetCommand, find_agent_by_name, table
+from agents_app.management.base import LEVELS, FleetCommand, find_agent_by_name, table
 from agents_app.system.text import Refusal
 
 
@@ -23,18 +25,19 @@ class Command(FleetCommand):
         whose.add_argument("--fleet", action="store_true", help="Lift the fleet's hold for today.")
 
     def handle(
-        self, *, action: str | None, job: int | None, agent: str | None, fleet: bool, **_: Any
+        self, *, action: str | None, job: int | None, agent: str | None, fleet: bool, **options: Any
     ) -> None:
         if bool(action) != (job is not None or agent is not None or fleet):
-            raise Refusal("Write `fleet budget lift` with --job ID, --agent NAME or --fleet.")
+            raise Refusal(_("Write `fleet budget lift` with --job ID, --agent NAME or --fleet."))
         if action:
             member = None if agent is None else find_agent_by_name(agent)
             lift_hold(job_id=job, agent=member, channel=TERMINAL)
         usages = all_usages(refresh_crew())
-        lines = [table([["", "Cost", "Tokens", "Runs", ""], *map(_row, usages)])]
+        lines = [table([["", _("Cost"), _("Tokens"), _("Runs"), ""], *map(_row, usages)])]
         if any(usage.is_used_up for usage in usages):
             lines.append(
-                "\nLift a hold with `fleet budget lift` and --job ID, --agent NAME or --fleet."
+                "\n"
+                + _("Lift a hold with `fleet budget lift` and --job ID, --agent NAME or --fleet.")
             )
         self.show([_data(usage) for usage in usages], "\n".join(lines))
 
@@ -45,12 +48,13 @@ def _state(usage: BudgetUsage) -> str:
 
 def _row(usage: BudgetUsage) -> list[str]:
     names = {
-        "fleet": "The fleet today",
-        "agent": f"{usage.agent} today",
+        "fleet": _("The fleet today"),
+        "agent": _("{agent} today").format(agent=usage.agent),
         "job": f"Job {usage.spending.job_id}",
     }
-    uses = [f"{amount.used_text} / {amount.ceiling_text or 'off'}" for amount in usage.amounts]
-    return [names[usage.spending.scope], *uses, _state(usage)]
+    states = {"held": pgettext("budget", "held"), "warning": LEVELS["warning"], "ok": LEVELS["ok"]}
+    uses = [f"{amount.used_text} / {amount.ceiling_text or _('off')}" for amount in usage.amounts]
+    return [names[usage.spending.scope], *uses, str(states[_state(usage)])]
 
 
 def _data(usage: BudgetUsage) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.boards.board import Item
 from agents_app.crew.sync import refresh_crew
-from agents_app.customers.activity import Activity
+from agents_app.customers.activity import Activity, Step
 from agents_app.customers.directory import Customer, CustomerCase, Directory, read_directory
 from agents_app.customers.summary import RecordList, due_items, record_lists
-from agents_app.management.base import FleetCommand
+from agents_app.management.base import FleetCommand, local_day
 from agents_app.system.text import reveal
 
 
@@ -25,14 +26,18 @@ class Command(FleetCommand):
         refresh_crew()  # Fleet may be stopped.
         directory = read_directory()
         for problem in directory.problems:
-            self.stderr.write(reveal(f"Left out: {problem}"), style_func=str)
+            self.stderr.write(
+                reveal(_("Left out: {problem}").format(problem=problem)), style_func=str
+            )
         if name:
             customer = directory.find(" ".join(name))
-            data = _overview(directory, customer) | _history(Activity(directory, customer))
-            self.show(data, "\n".join(_page(data, record_lists(customer))))
+            activity = Activity(directory, customer)
+            timeline = activity.timeline()
+            data = _overview(directory, customer) | _history(activity, timeline)
+            self.show(data, "\n".join(_page(data, record_lists(customer), timeline)))
         else:
             listed = [_overview(directory, customer) for customer in directory.customers]
-            self.show(listed, "\n".join(map(_line, listed)) or "No case names a customer yet.")
+            self.show(listed, "\n".join(map(_line, listed)) or _("No case names a customer yet."))
 
 
 def _overview(directory: Directory, customer: Customer) -> dict[str, Any]:
@@ -78,7 +83,7 @@ def _records(records: RecordList) -> list[dict[str, Any]]:
     ]
 
 
-def _history(activity: Activity) -> dict[str, Any]:
+def _history(activity: Activity, timeline: list[Step]) -> dict[str, Any]:
     return {
         "documents": [
             {"agent": one.agent.name, "path": one.path, "modified_at": one.modified_at}
@@ -93,31 +98,39 @@ def _history(activity: Activity) -> dict[str, Any]:
                 "state": step.state,
                 "link": step.link,
             }
-            for step in activity.timeline()
+            for step in timeline
         ],
     }
 
 
 def _line(data: dict[str, Any]) -> str:
     agents = ", ".join(dict.fromkeys(case["agent"] for case in data["cases"]))
-    due = data["due"] and f"due {data['due'][0]['due']}"
-    return _joined(data["name"], agents, due, data["may_be"] and f"may be {data['may_be'][0]}")
+    due = data["due"] and _("due {day}").format(day=local_day(data["due"][0]["due"]))
+    return _joined(
+        data["name"],
+        agents,
+        due,
+        data["may_be"] and _("may be {name}").format(name=data["may_be"][0]),
+    )
 
 
-def _page(data: dict[str, Any], lists: list[RecordList]) -> Iterator[str]:
+def _page(data: dict[str, Any], lists: list[RecordList], timeline: list[Step]) -> Iterator[str]:
     sections = {
-        "Also spelt": data["spellings"][1:],
-        "May be the same as": data["may_be"],
-        "Contacts": data["contacts"],
-        "Cases": [
-            _joined(*(case[key] for key in ("case", "agent", "status", "next_step", "due")))
+        _("Also spelt"): data["spellings"][1:],
+        _("May be the same as"): data["may_be"],
+        _("Contacts"): data["contacts"],
+        _("Cases"): [
+            _joined(
+                *(case[key] for key in ("case", "agent", "status", "next_step")),
+                case["due"] and local_day(case["due"]),
+            )
             for case in data["cases"]
         ],
-        **{one.kind.name.capitalize(): list(_record_lines(one)) for one in lists},
-        "Latest documents": [_joined(one["agent"], one["path"]) for one in data["documents"]],
-        "Timeline": [
-            _joined(timezone.localdate(step["at"]), step["agent"], step["title"], step["state"])
-            for step in data["timeline"]
+        **{str(one.kind.heading): list(_record_lines(one)) for one in lists},
+        _("Latest documents"): [_joined(one["agent"], one["path"]) for one in data["documents"]],
+        _("Timeline"): [
+            _joined(local_day(step.at), step.agent, step.title, step.state_label)
+            for step in timeline
         ],
     }
     yield data["name"]
@@ -128,7 +141,7 @@ def _page(data: dict[str, Any], lists: list[RecordList]) -> Iterator[str]:
 
 def _record_lines(records: RecordList) -> Iterator[str]:
     for record, amount in records.shown_records:
-        yield _joined(record.number, amount, record.state)
+        yield _joined(record.number, amount, record.state_label)
     if records.totals:
         yield f"{records.kind.total_label}: {records.shown_totals}"
 

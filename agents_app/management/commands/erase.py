@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.customers.erasure.erasing import erase
 from agents_app.customers.erasure.planning import Plan, export, plan_erasure
@@ -31,7 +32,7 @@ class Command(FleetCommand):
 
     def handle(self, *, name: str, yes: bool, checksum: str | None, **options: Any) -> None:
         plan = plan_erasure(name)
-        goes = plan.goes
+        goes, groups = plan.goes, plan.groups
         if options["export"]:
             _export(plan, options["export"])
         if yes:
@@ -47,11 +48,15 @@ class Command(FleetCommand):
             "commits": plan.history.touched,
             "stays": list(map(asdict, plan.stays)),
         }
-        lines = [f"Names: {', '.join(plan.scope.names)}"]
-        for heading, items in [*goes.items(), ("what stays", plan.stays)]:
-            lines += ["", f"{heading.capitalize()} ({len(items)})"] if items else []
+        lines = [_("Names: {names}").format(names=", ".join(plan.scope.names))]
+        for _key, heading, items in [*groups, ("stays", _("What stays"), plan.stays)]:
+            lines += ["", f"{heading} ({len(items)})"] if items else []
             lines += [f"  {item.place}  {item.note}".rstrip() for item in items]
-        lines += ["", f"Commits to rewrite: {plan.history.touched}", _last_words(plan, yes)]
+        lines += [
+            "",
+            _("Commits to rewrite: {count}").format(count=plan.history.touched),
+            _last_words(plan, yes),
+        ]
         self.show(data, "\n".join(lines))
 
 
@@ -60,14 +65,16 @@ def _export(plan: Plan, path: Path) -> None:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             export(plan, file)
     except OSError as error:
-        raise Refusal(f"{path} cannot be written: {cause_of_error(error)}.") from error
+        raise Refusal(
+            _("{path} cannot be written: {cause}.").format(path=path, cause=cause_of_error(error))
+        ) from error
 
 
 def _last_words(plan: Plan, is_erased: bool) -> str:
     if is_erased:
-        return f"{plan.name} is erased, except for what stays."
+        return _("{name} is erased, except for what stays.").format(name=plan.name)
     command = f"fleet erase {shlex.quote(plan.name)} --yes --checksum {plan.checksum}"
-    return (
-        f"Nothing is erased yet. To erase exactly this for good, run:\n  {command}\n"
+    return _(
+        "Nothing is erased yet. To erase exactly this for good, run:\n  {command}\n"
         "Add --replace-backups to replace Fleet's own backups with a new one."
-    )
+    ).format(command=command)

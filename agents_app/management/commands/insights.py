@@ -4,21 +4,17 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
-from agents_app.budgets.insights import DEFAULT_WEEKS, OUTCOMES, Figures, read_insights
+from agents_app.budgets.insights import (
+    DEFAULT_WEEKS,
+    OUTCOMES,
+    Figures,
+    outcome_name,
+    read_insights,
+)
 from agents_app.budgets.usage import money
-from agents_app.management.base import FleetCommand, find_agent_by_name, table
-
-HEADINGS = [
-    "Week",
-    "Agent",
-    "Jobs",
-    *map(str.capitalize, OUTCOMES),
-    "Cost",
-    "Tokens",
-    "Cached",
-    "Waited",
-]
+from agents_app.management.base import FleetCommand, find_agent_by_name, local_day, table
 
 
 class Command(FleetCommand):
@@ -30,7 +26,7 @@ class Command(FleetCommand):
             "--weeks", type=int, default=DEFAULT_WEEKS, help=f"Default: {DEFAULT_WEEKS}."
         )
 
-    def handle(self, *, agent: str | None, weeks: int, **_: Any) -> None:
+    def handle(self, *, agent: str | None, weeks: int, **options: Any) -> None:
         found = read_insights(weeks, None if agent is None else find_agent_by_name(agent))
         cells = [
             (week, one, found.cells[one.pk, week])
@@ -42,9 +38,23 @@ class Command(FleetCommand):
             {"week": week, "agent": one.name, "folder": one.folder, **_data(figures)}
             for week, one, figures in cells
         ]
-        rows = [[week, one, *_row(figures)] for week, one, figures in cells]
-        text = table([HEADINGS, *rows, ["Total", "", *_row(found.of())]])
-        self.show(data, text if cells else "There were no jobs in these weeks.")
+        rows = [[local_day(week), one, *_row(figures)] for week, one, figures in cells]
+        text = table([_headings(), *rows, [_("Total"), "", *_row(found.of())]])
+        self.show(data, text if cells else _("There were no jobs in these weeks."))
+
+
+def _headings() -> list[str]:
+    outcomes = map(outcome_name, OUTCOMES)
+    return [
+        _("Week"),
+        _("Agent"),
+        _("Jobs"),
+        *outcomes,
+        _("Cost"),
+        _("Tokens"),
+        _("Cached"),
+        _("Waited"),
+    ]
 
 
 def _data(figures: Figures) -> dict[str, Any]:

@@ -3,14 +3,14 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.jobs.review import mark_read
-from agents_app.management.base import FleetCommand, job_data, job_text, table
+from agents_app.management.base import FleetCommand, job_data, job_text, state_word, table
 from agents_app.models import Hold, Job
 from agents_app.system.text import Refusal, headline
 
 TABLE_ROWS = 30
-NO_JOBS = 'There are no jobs yet. Try `fleet order "..."`.'
 
 
 class Command(FleetCommand):
@@ -28,18 +28,24 @@ class Command(FleetCommand):
         if id is not None:
             job = jobs.filter(pk=id).first()
             if job is None:
-                raise Refusal(f"There is no job {id}.")
+                raise Refusal(_("There is no job {id}.").format(id=id))
             self.show(data := job_data(job), job_text(data))
             if not self.wants_json:  # A program that asks has shown the owner nothing.
                 mark_read([job])
             return
         if limit is not None and limit < 1:
-            raise Refusal("--limit must be at least 1.")
+            raise Refusal(_("--limit must be at least 1."))
         jobs = jobs.filter(unread=True) if unread else jobs
         holds = list(Hold.objects.all())
         limit = limit or (None if self.wants_json else TABLE_ROWS)
         listed = [job_data(job, holds) for job in jobs[:limit]]
         rows = (
-            [job["id"], job["agent"], job["state"], headline(job["order"], 70)] for job in listed
+            [job["id"], job["agent"], state_word(job["state"]), headline(job["order"], 70)]
+            for job in listed
         )
-        self.show(listed, table(rows) or ("You have seen every result." if unread else NO_JOBS))
+        nothing = (
+            _("You have seen every result.")
+            if unread
+            else _('There are no jobs yet. Try `fleet order "..."`.')
+        )
+        self.show(listed, table(rows) or nothing)

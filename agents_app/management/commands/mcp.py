@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.site import this_site
 from agents_app.brakes.toolchains import create_python
@@ -28,4 +29,4 @@ class Command(FleetCommand):
             if agent.folder == folder if folder else is_within(Path.cwd(), [agent.path.resolve()]):
                 serve(agent)
                 return
-        raise Refusal(f"{folder or Path.cwd()} is not an agent's folder.")
+        raise Refusal(_("{folder} is not an agent's folder.").format(folder=folder or Path.cwd()))

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.limits import read_limits
 from agents_app.brakes.site import this_site
@@ -19,4 +20,7 @@ class Command(FleetCommand):
     def handle(self, *, agent: str, **options: Any) -> None:
         found = find_agent_by_name(agent)
         text = memory_prompt(found, read_limits(this_site(), found.folder))
-        self.show({"agent": found.name, "text": text}, text or f"{found} has no notes yet.")
+        self.show(
+            {"agent": found.name, "text": text},
+            text or _("{agent} has no notes yet.").format(agent=found),
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.files import File
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.jobs.orders import place_order
 from agents_app.jobs.review import mark_read
@@ -15,6 +16,7 @@ from agents_app.management.base import FAILED, FleetCommand, job_data, job_text
 from agents_app.models import Job
 from agents_app.system import doorbell, locks
 from agents_app.system.text import Refusal
+from agents_app.workspace.reading import cause_of_error
 
 
 class Command(FleetCommand):
@@ -49,9 +51,13 @@ class Command(FleetCommand):
         if route.warning:
             self._hint(route.warning)
         if route.follows:
-            self._hint(f"This continues job {route.follows.pk}: {route.follows}")
+            self._hint(
+                _("This continues job {id}: {follows}").format(
+                    id=route.follows.pk, follows=route.follows
+                )
+            )
         if not locks.is_held(locks.SUPERVISOR):
-            self._hint("Fleet is not running. The job starts with `fleet up`.")
+            self._hint(_("Fleet is not running. The job starts with `fleet up`."))
         if wait:
             self._wait_for(job)
         data = job_data(job)
@@ -70,7 +76,7 @@ class Command(FleetCommand):
                     return
                 asks = job.state in (Job.State.WAITING, Job.State.PARKED)
                 news = job_data(job)["held"] or (
-                    f"{job.agent} asks: see `fleet desk`." if asks else ""
+                    _("{agent} asks: see `fleet desk`.").format(agent=job.agent) if asks else ""
                 )
                 if news and news != told:
                     self._hint(news)
@@ -85,14 +91,18 @@ class Command(FleetCommand):
 def _find_job(job_id: int) -> Job:
     if job := Job.objects.filter(pk=job_id).first():
         return job
-    raise Refusal(f"There is no job {job_id}.")
+    raise Refusal(_("There is no job {id}.").format(id=job_id))
 
 
 def _open(path: Path) -> "File[bytes]":
     if not path.is_file():
-        raise Refusal(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+        raise Refusal(
+            _("{path} is not a file.").format(path=path)
+            if path.exists()
+            else _("{path} does not exist.").format(path=path)
+        )
     try:
         attachment = File(path.open("rb"), name=path.name)
     except OSError as error:
-        raise Refusal(f"{path}: {error.strerror}.") from None
+        raise Refusal(f"{path}: {cause_of_error(error)}.") from None
     return attachment

@@ -4,10 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.boards.board import Item, read_pipeline
 from agents_app.crew.sync import refresh_crew
-from agents_app.management.base import FleetCommand, table
+from agents_app.management.base import FleetCommand, local_day, table
 from agents_app.system.text import headline
 
 
@@ -22,8 +23,10 @@ class Command(FleetCommand):
                 {"agent": agent.name, "problem": problem} for agent, problem in pipeline.problems
             ],
         }
-        rows = table(map(_cells, pipeline.items)) or "No cases to show."
-        self.show(data, "\n".join([rows, *(f"! {problem}" for _, problem in pipeline.problems)]))
+        rows = table(map(_cells, pipeline.items)) or _("No cases to show.")
+        self.show(
+            data, "\n".join([rows, *(f"! {problem}" for _agent, problem in pipeline.problems)])
+        )
 
 
 def _data(item: Item) -> dict[str, Any]:
@@ -35,8 +38,8 @@ def _data(item: Item) -> dict[str, Any]:
 def _cells(item: Item) -> list[object]:
     row = item.row
     return [
-        item.urgency,
-        row.due or headline(row.due_text, 20),
+        item.urgency.label,
+        local_day(row.due) if row.due else headline(row.due_text, 20),
         item.agent,
         headline(row.case, 40),
         headline(row.status_text, 30),

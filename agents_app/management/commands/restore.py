@@ -6,9 +6,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.backups.restore import restore
-from agents_app.management.base import FleetCommand, ask_passphrase
+from agents_app.management.base import FleetCommand, ask_passphrase, local_time
 
 
 class Command(FleetCommand):
@@ -32,10 +33,12 @@ class Command(FleetCommand):
             "notes": restored.notes,
         }
         lines = [
-            f"Restored the backup of {made_at:%Y-%m-%d %H:%M} into {settings.FLEET_HOME}.",
-            f"Workspace: {settings.FLEET_WORKSPACE}",
-            *(f"Set aside: {place}" for place in restored.set_aside),
+            _("Restored the backup of {time} into {home}.").format(
+                time=local_time(made_at), home=settings.FLEET_HOME
+            ),
+            _("Workspace: {workspace}").format(workspace=settings.FLEET_WORKSPACE),
+            *(_("Set aside: {place}").format(place=place) for place in restored.set_aside),
             *(f"  ! {note}" for note in restored.notes),
-            "Start it with `fleet up`. Do not run the fleet that it was made from beside it.",
+            _("Start it with `fleet up`. Do not run the fleet that it was made from beside it."),
         ]
         self.show(data, "\n".join(lines))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.crew.sync import refresh_crew
 from agents_app.customers.activity import Activity
 from agents_app.customers.directory import read_directory
-from agents_app.management.base import FleetCommand, find_agent_by_name
+from agents_app.management.base import FleetCommand, find_agent_by_name, local_day
 from agents_app.models import SearchEntry
 from agents_app.search.converting import ask_for_conversion, convert_all, waiting
 from agents_app.search.indexing import catch_up, is_far_behind
@@ -53,11 +53,11 @@ class Command(FleetCommand):
     ) -> None:
         query = " ".join(text).strip()
         if not read_query(query):
-            raise Refusal("The search text is empty.")
+            raise Refusal(_("The search text is empty."))
         if limit is None:
             limit = MAX_HITS if self.wants_json else PAGE_SIZE
         if not 1 <= limit <= MAX_HITS:
-            raise Refusal(f"--limit must be from 1 to {MAX_HITS}.")
+            raise Refusal(_("--limit must be from 1 to {max_hits}.").format(max_hits=MAX_HITS))
         refresh_crew()  # Fleet may be stopped.
         whose = find_agent_by_name(agent) if agent else None
         within = None
@@ -65,16 +65,18 @@ class Command(FleetCommand):
             directory = read_directory()
             within = Activity(directory, directory.find(customer)).search_filter()
         if sys.stderr.isatty() and (reindex or is_far_behind()):
-            self.stderr.write("Indexing first ...", style_func=str)
+            self.stderr.write(_("Indexing first ..."), style_func=str)
         catch_up(anew=reindex)
         if wait or reindex or not queue.workers_are_up():  # Or nobody would ever convert them.
             convert_all()
         ask_for_conversion()
         page = find(query, kind=kind or "", agent=whose, within=within, limit=limit)
         hits = [_hit_data(hit) for hit in page.hits]
-        self.show(hits, "\n\n".join(map(_hit_text, hits)) or "Nothing was found.")
+        self.show(hits, "\n\n".join(map(_hit_text, hits)) or _("Nothing was found."))
         if page.next:
-            self.stderr.write(f"These are the best {limit}; there are more.", style_func=str)
+            self.stderr.write(
+                _("These are the best {limit}; there are more.").format(limit=limit), style_func=str
+            )
         for line in _gaps(select(kind=kind or "", agent=whose, within=within)):
             self.stderr.write(line, style_func=str)
 
@@ -82,11 +84,20 @@ class Command(FleetCommand):
 def _gaps(entries: Entries) -> Iterator[str]:
     """Say which files' text the search could not look at."""
     if count := waiting().count():
-        yield f"Documents that Fleet is still reading: {count}. With --wait, they are searched too."
+        yield _(
+            "Documents that Fleet is still reading: {count}. With --wait, they are searched too."
+        ).format(count=count)
     for entry in unread(entries)[:MAX_UNREAD_NAMED]:
-        yield reveal(headline(f"Not searched in full: {entry.title}: {entry.fault}", 600))
+        yield reveal(
+            headline(
+                _("Not searched in full: {title}: {fault}").format(
+                    title=entry.title, fault=entry.fault
+                ),
+                600,
+            )
+        )
     if (more := unread(entries).count() - MAX_UNREAD_NAMED) > 0:
-        yield f"The search page lists {more} more such files."
+        yield _("The search page lists {more} more such files.").format(more=more)
 
 
 def _hit_data(hit: Hit) -> dict[str, Any]:
@@ -97,7 +108,7 @@ def _hit_data(hit: Hit) -> dict[str, Any]:
         "agent": hit.agent and hit.agent.name,
         "job": entry.job_number,
         "title": entry.title,
-        "snippet": "".join(text for text, _ in hit.snippet),
+        "snippet": "".join(text for text, _is_find in hit.snippet),
         "matches": [text for text, is_find in hit.snippet if is_find],
         "link": entry.link,
         "written_at": entry.written_at,
@@ -105,8 +116,13 @@ def _hit_data(hit: Hit) -> dict[str, Any]:
 
 
 def _hit_text(hit: dict[str, Any]) -> str:
-    day = timezone.localtime(hit["written_at"]).date().isoformat()
-    facts = [hit["kind"], hit["job"] and f"job {hit['job']}", hit["agent"], day]
+    day = local_day(hit["written_at"])
+    facts = [
+        str(SearchEntry.Kind(hit["kind"]).label),
+        hit["job"] and _("job {job}").format(job=hit["job"]),
+        hit["agent"],
+        day,
+    ]
     title = " ".join(hit["title"].split())
     lines = [
         f"{title} ({', '.join(filter(None, facts))})",

@@ -8,8 +8,10 @@ from getpass import getpass
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from agents_app.management.base import FAILED, FleetCommand, table
+from agents_app.management.base import FAILED, LEVELS, FleetCommand, table
 from agents_app.system.text import Refusal, headline, reveal
 from gate_app.connections import store
 from gate_app.connections.client import disconnect, try_server
@@ -59,14 +61,17 @@ class Command(FleetCommand):
 
     def handle(self, *, action: str | None, name: str | None = None, **options: Any) -> None:
         if self.command and action not in ("add", "set"):
-            raise Refusal("Only `fleet connect add` and `set` take a command.")
+            raise Refusal(_("Only `fleet connect add` and `set` take a command."))
         if name is None:
             self._list()
         elif action == "add":
             self._add(name, options["url"], options["key"])
         elif action == "remove":
             disconnect(connection := store.find_connection(name))
-            self.show({"removed": connection.name}, f"Removed {connection}, with its keys.")
+            self.show(
+                {"removed": connection.name},
+                _("Removed {connection}, with its keys.").format(connection=connection),
+            )
         elif action == "set":
             self._set(store.find_connection(name), options)
         else:
@@ -77,10 +82,16 @@ class Command(FleetCommand):
 
     def _list(self) -> None:
         rows = [_data(connection) for connection in Connection.objects.all()]
+        states = {
+            "ok": LEVELS["ok"],
+            "needs-sign-in": pgettext("connection", "needs-sign-in"),
+            "failing": pgettext("connection", "failing"),
+        }
         lines = [
-            [one["name"], one["state"], ", ".join(one["agents"]), one["address"]] for one in rows
+            [one["name"], states[one["state"]], ", ".join(one["agents"]), one["address"]]
+            for one in rows
         ]
-        self.show(rows, table(lines) or "No connection yet. Add one with `fleet connect add`.")
+        self.show(rows, table(lines) or _("No connection yet. Add one with `fleet connect add`."))
 
     def _add(self, name: str, url: str, key_names: list[str]) -> None:
         keys = _ask_keys(key_names)
@@ -91,22 +102,27 @@ class Command(FleetCommand):
             if not (connection.listed_at or connection.needs_sign_in):
                 store.remove_connection(connection)
         if not (connection.listed_at or connection.needs_sign_in):
-            raise CommandError(f"{reveal(connection.fault)} Nothing was added.", returncode=FAILED)
+            raise CommandError(
+                _("{fault} Nothing was added.").format(fault=reveal(connection.fault)),
+                returncode=FAILED,
+            )
         self._describe(connection)
 
     def _set(self, connection: Connection, options: dict[str, Any]) -> None:
         has_address = bool(options["url"] or self.command)
         changes_access = has_address or options["key"] or options["remove_key"]
         if not options["modes"] and not changes_access:
-            raise Refusal("Say what to set: TOOL=MODE, --key NAME, --url URL or -- COMMAND.")
+            raise Refusal(_("Say what to set: TOOL=MODE, --key NAME, --url URL or -- COMMAND."))
         fingerprints = {tool.name: tool.fingerprint for tool in connection.listed_tools()}
         modes = {}
         for setting in options["modes"]:
-            tool, _, mode = setting.partition("=")
+            tool, _equals, mode = setting.partition("=")
             if tool not in fingerprints:
                 raise Refusal(
-                    f'{connection} has no tool "{headline(tool, 60)}". '
-                    f"`fleet connect list {connection}` shows those that it has."
+                    _(
+                        '{connection} has no tool "{tool}". `fleet connect list {connection}` '
+                        "shows those that it has."
+                    ).format(connection=connection, tool=headline(tool, 60))
                 )
             modes[fingerprints[tool]] = mode.lower()
         keys = _ask_keys(options["key"])
@@ -135,20 +151,24 @@ class Command(FleetCommand):
         from gate_app.connections.sign_in import sign_in_from_terminal
 
         def visit(address: str) -> None:
-            self.stderr.write(f"Sign in with a browser on this machine:\n{address}", str)
+            self.stderr.write(
+                _("Sign in with a browser on this machine:\n{address}").format(address=address), str
+            )
             if not no_browser:
                 webbrowser.open(address)
 
         if not 0 <= port < 2**16:
-            raise Refusal("--port takes a number up to 65535.")
+            raise Refusal(_("--port takes a number up to 65535."))
         if client_id:
-            store.set_client(connection, client_id, _ask("Client secret") if client_secret else "")
+            store.set_client(
+                connection, client_id, _ask(_("Client secret")) if client_secret else ""
+            )
         elif client_secret:
-            raise Refusal("--client-secret goes with --client-id.")
+            raise Refusal(_("--client-secret goes with --client-id."))
         try:
             sign_in_from_terminal(connection, visit, port)
         except KeyboardInterrupt:
-            raise CommandError("The sign-in was cancelled.", returncode=FAILED) from None
+            raise CommandError(_("The sign-in was cancelled."), returncode=FAILED) from None
 
     def _check(self, connection: Connection) -> None:
         works = try_server(connection)
@@ -158,23 +178,30 @@ class Command(FleetCommand):
 
     def _describe(self, connection: Connection) -> None:
         data = _data(connection)
+        words = {
+            "free": pgettext("tool", "free"),
+            "gated": pgettext("tool", "gated"),
+            "off": _("off"),
+            "new": pgettext("tool", "new"),
+            "changed": pgettext("tool", "changed"),
+        }
         rows = [
             [
                 tool["name"],
-                " ".join(filter(None, [tool["mode"], tool["change"]])),
-                "hint: reads" if tool["read_only"] else "",
+                " ".join(words[tool[key]] for key in ("mode", "change") if tool[key]),
+                _("hint: reads") if tool["read_only"] else "",
                 headline(reveal(tool["description"]), 70),
             ]
             for tool in data["tools"]
         ]
-        agents = (
-            ", ".join(data["agents"]) or f'none. Add "connections": ["{connection}"] to agent.json.'
-        )
+        agents = ", ".join(data["agents"]) or _(
+            'none. Add "connections": ["{connection}"] to agent.json.'
+        ).format(connection=connection)
         parts = [
             f"{connection}: {connection.address}",
             connection.fault,
             table(rows),
-            f"Agents: {agents}",
+            _("Agents: {agents}").format(agents=agents),
         ]
         self.show(data, "\n".join(filter(None, parts)))
 
@@ -201,7 +228,7 @@ def _from_anywhere(word: str) -> str:
 
 def _ask_keys(names: list[str]) -> dict[str, str]:
     if any(character in name for name in names for character in "=: "):
-        raise Refusal("--key takes only the name. Fleet then asks for the value.")
+        raise Refusal(_("--key takes only the name. Fleet then asks for the value."))
     return {name: _ask(name) for name in names}
 
 

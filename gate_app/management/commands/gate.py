@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.management.base import FAILED, FleetCommand, table
 from agents_app.system.text import Refusal
+from agents_app.workspace.reading import cause_of_error
 from gate_app.approvals.ledger import export_ledger
 from gate_app.approvals.verification import first_fault
 from gate_app.models import Approval, LedgerEntry
@@ -70,4 +71,4 @@ class Command(FleetCommand):
                 with path.open("x", encoding="utf-8-sig", newline="") as file:
                     export_ledger(file)
             except OSError as error:
-                raise Refusal(f"{path}: {error.strerror}.") from None
+                raise Refusal(f"{path}: {cause_of_error(error)}.") from None

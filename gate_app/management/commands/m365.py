@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.management.base import FAILED, FleetCommand
 from agents_app.system.text import Refusal
@@ -32,7 +33,9 @@ class Command(FleetCommand):
     ) -> None:
         self.opens_browser = not no_browser
         if action == "logout":
-            text = "Fleet has deleted its tokens." if log_out() else "Fleet was not signed in."
+            text = (
+                _("Fleet has deleted its tokens.") if log_out() else _("Fleet was not signed in.")
+            )
             self.show({"signed_in": False}, text)
             return
         if action == "login":
@@ -44,12 +47,16 @@ class Command(FleetCommand):
         asked = needed_scopes(crew_grants())
         if not asked:
             raise Refusal(
-                'No agent needs Microsoft 365 yet. Under "tools" in an agent.json, add one of '
-                f"{', '.join(GRAPH_SCOPES)}; or, with FLEET_M365_DATAVERSE_URL set, "
-                f"{' or '.join(CRM_GRANTS)}."
+                _(
+                    'No agent needs Microsoft 365 yet. Under "tools" in an agent.json, add '
+                    "one of {graph_scopes}; or, with FLEET_M365_DATAVERSE_URL set, "
+                    "{crm_grants}."
+                ).format(
+                    graph_scopes=", ".join(GRAPH_SCOPES), crm_grants=_(" or ").join(CRM_GRANTS)
+                )
             )
         names = [bare(scope) for scopes in asked.values() for scope in scopes]
-        self._prompt(f"Fleet asks for {', '.join(names)}.")
+        self._prompt(_("Fleet asks for {names}.").format(names=", ".join(names)))
         flow = (
             sign_in.with_device_code(self._prompt)
             if device_code
@@ -58,11 +65,13 @@ class Command(FleetCommand):
         try:
             log_in(asked, flow)
         except KeyboardInterrupt:
-            self._prompt("\nNothing was changed.")
+            self._prompt("\n" + _("Nothing was changed."))
             sys.exit(FAILED)
 
     def _visit(self, address: str) -> None:
-        self._prompt(f"Sign in with a browser on this machine:\n{address}")
+        self._prompt(
+            _("Sign in with a browser on this machine:\n{address}").format(address=address)
+        )
         if self.opens_browser:
             webbrowser.open(address)
 
@@ -74,7 +83,10 @@ class Command(FleetCommand):
 
     def _status(self) -> None:
         status = read_status()
-        lines = [f"Signed in as {status.user}.", f"Permissions: {', '.join(status.scopes)}"]
+        lines = [
+            _("Signed in as {user}.").format(user=status.user),
+            _("Permissions: {scopes}").format(scopes=", ".join(status.scopes)),
+        ]
         lines = lines if status.signed_in else []
         lines += [f"{one.message} {one.remedy}".rstrip() for one in status.findings]
         self.show(asdict(status), "\n".join(lines))

@@ -8,9 +8,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from agents_app.management.base import FAILED, FleetCommand, table
+from agents_app.management.base import FAILED, LEVELS, FleetCommand, is_yes, local_day, table
 from agents_app.system import locks
 from agents_app.system.text import Refusal
 from relay_app.config import relay_config
@@ -20,8 +21,6 @@ from relay_app.setup import deployment, devices, provisioning
 from relay_app.setup.check import check_connections
 from relay_app.setup.deployment import STANDARD_INPUT, read_json_object
 from relay_app.setup.provisioning import check_prerequisites
-
-AGAIN = "Run `fleet cloud setup` again as before. It keeps what is done, and goes on from there."
 
 
 class Command(FleetCommand):
@@ -76,61 +75,90 @@ class Command(FleetCommand):
     def _setup(self, folder: Path, location: str | None, yes: bool) -> None:
         lock = locks.try_lock("cloud-setup")
         if lock is None:
-            raise Refusal("`fleet cloud setup` is running already.")
+            raise Refusal(_("`fleet cloud setup` is running already."))
         with lock:
             variables = provisioning.choose_variables(folder, location)
             deployment.copy_infrastructure(folder)
-            self._tell("Checking the tools and your rights …")
+            self._tell(_("Checking the tools and your rights …"))
             findings = check_prerequisites(variables)
             if any(finding.level == "error" for finding in findings):
                 self.show_findings(findings)  # This ends the command.
-            self._tell(table([one.level, one.rule, one.message] for one in findings))
+            self._tell(table([LEVELS[one.level], one.rule, one.message] for one in findings))
             try:
                 self._provision(folder, variables["location"], yes)
             except Refusal as refusal:
                 self._tell(f"\n{refusal}")
-                raise CommandError(f"The set-up is not finished. {AGAIN}") from None
+                raise CommandError(
+                    _("The set-up is not finished. {advice}").format(advice=_resume_advice())
+                ) from None
             except KeyboardInterrupt:
-                raise CommandError(f"The set-up was stopped. {AGAIN}") from None
+                raise CommandError(
+                    _("The set-up was stopped. {advice}").format(advice=_resume_advice())
+                ) from None
 
     def _provision(self, folder: Path, location: str, yes: bool) -> None:
         self._tell(
-            "\nWorking out what to change. For that, OpenTofu registers the resource providers "
-            "that main.tf names in your subscription, which is free …"
+            "\n"
+            + _(
+                "Working out what to change. For that, OpenTofu registers the resource "
+                "providers that main.tf names in your subscription, which is free …"
+            )
         )
         with provisioning.planned(folder, location) as plan:
             if not self._is_agreed(plan.changes, yes):
                 return
             plan.apply()
         for name in provisioning.connect(folder):
-            self._tell(f"{name} is also set in the environment, which wins. Unset it.")
-        self._tell(f"\nSaved the mailbox's settings. Keep {folder}, and keep it private.")
-        self._tell("Deploying the Function, which takes some minutes …")
+            self._tell(
+                _("{name} is also set in the environment, which wins. Unset it.").format(name=name)
+            )
+        self._tell(
+            "\n"
+            + _("Saved the mailbox's settings. Keep {folder}, and keep it private.").format(
+                folder=folder
+            )
+        )
+        self._tell(_("Deploying the Function, which takes some minutes …"))
         provisioning.deploy_function(folder, self._tell)
-        self._tell("\nChecking each leg. Restart Fleet afterwards, so that it has the settings.")
+        self._tell(
+            "\n" + _("Checking each leg. Restart Fleet afterwards, so that it has the settings.")
+        )
         self.show_findings(provisioning.package_and_check(folder))
 
     def _is_agreed(self, changes: list[provisioning.Change], yes: bool) -> bool:
-        rows = table([change.action, change.address, change.name] for change in changes)
-        self._tell(rows or "The resources in Azure are up to date.")
+        actions = {
+            "create": pgettext("resource", "create"),
+            "update": pgettext("resource", "update"),
+            "replace": pgettext("resource", "replace"),
+            "delete": pgettext("resource", "delete"),
+        }
+        rows = table(
+            [actions.get(change.action, change.action), change.address, change.name]
+            for change in changes
+        )
+        self._tell(rows or _("The resources in Azure are up to date."))
         self._tell(
-            "\nThen Fleet saves the keys in state/.env, and deploys the Function's code.\n"
-            "Azure charges a monthly base fee for Service Bus, and the rest by use."
+            "\n"
+            + _(
+                "Then Fleet saves the keys in state/.env, and deploys the Function's "
+                "code.\n"
+                "Azure charges a monthly base fee for Service Bus, and the rest by use."
+            )
         )
         doomed = ", ".join(change.address for change in changes if change.destroys)
         if doomed:
-            self._tell(f"This DELETES, with all that they hold: {doomed}.")
+            self._tell(_("This DELETES, with all that they hold: {doomed}.").format(doomed=doomed))
         elif yes:
             return True
         if not self.wants_json and sys.stdin.isatty():
             with suppress(EOFError):
-                if input("Go ahead? [y/N] ").strip().lower() in ("y", "yes"):
+                if is_yes(input(_("Go ahead? [y/N] "))):
                     return True
         elif yes:
-            raise Refusal("--yes does not cover a deletion. Agree to it in a terminal.")
+            raise Refusal(_("--yes does not cover a deletion. Agree to it in a terminal."))
         self.show(
             {"changes": [asdict(change) for change in changes]},
-            "Nothing was made. To go ahead, answer yes in a terminal, or add --yes.",
+            _("Nothing was made. To go ahead, answer yes in a terminal, or add --yes."),
         )
         return False
 
@@ -144,64 +172,90 @@ class Command(FleetCommand):
         files = deployment.copy_infrastructure(folder)
         self.show(
             {"folder": str(folder.resolve()), "files": files},
-            f"The OpenTofu files are in {folder}. Run `tofu init` and `tofu apply` there.\n"
-            "The state file that they write holds secrets: keep it, and keep it private.",
+            _(
+                "The OpenTofu files are in {folder}. Run `tofu init` and `tofu apply` "
+                "there.\n"
+                "The state file that they write holds secrets: keep it, and keep it "
+                "private."
+            ).format(folder=folder),
         )
 
     def _zip(self, path: Path) -> None:
         deployment.write_function(path)
         self.show(
             {"file": str(path.resolve())},
-            f"Wrote {path}. `tofu output -raw deploy_command` prints the command that deploys it.",
+            _(
+                "Wrote {path}. `tofu output -raw deploy_command` prints the command that "
+                "deploys it."
+            ).format(path=path),
         )
 
     def _connect(self, name: str) -> None:
         if name == STANDARD_INPUT and sys.stdin.isatty():
-            raise Refusal(deployment.CONNECT)
+            raise Refusal(deployment.connect_advice())
         variables = deployment.variables_in(read_json_object(name, deployment.MAX_OUTPUT_BYTES))
         deployment.save_variables(variables)
         overridden = deployment.overridden(variables)
         lines = [
-            f"Saved {len(variables)} settings in {settings.FLEET_STATE / '.env'}.",
-            *(f"{one} is also set in the environment, which wins. Unset it." for one in overridden),
-            "Restart Fleet, then run `fleet cloud check`.",
+            _("Saved {count} settings in {file}.").format(
+                count=len(variables), file=settings.FLEET_STATE / ".env"
+            ),
+            *(
+                _("{name} is also set in the environment, which wins. Unset it.").format(name=name)
+                for name in overridden
+            ),
+            _("Restart Fleet, then run `fleet cloud check`."),
         ]
         self.show({"saved": list(variables), "overridden": overridden}, "\n".join(lines))
 
     def _list(self) -> None:
         data = list(Device.objects.order_by("name").values("name", "created_at"))
         rows = table(
-            [one["name"], f"added {timezone.localdate(one['created_at'])}"] for one in data
+            [one["name"], _("added {day}").format(day=local_day(one["created_at"]))] for one in data
         )
-        self.show(data, rows or "No device yet. Run `fleet cloud device add iPhone`.")
+        self.show(data, rows or _("No device yet. Run `fleet cloud device add iPhone`."))
 
     def _add(self, name: str) -> None:
         mailbox = relay_config().mailbox_url.rstrip("/")
         device, token = devices.add_device(name)
         url = mailbox and f"{mailbox}/api/voice"
-        rows = table([["URL", url or "(not set up yet)"], ["Authorization", f"Bearer {token}"]])
+        rows = table([["URL", url or _("(not set up yet)")], ["Authorization", f"Bearer {token}"]])
         self._announce(
             {"name": device.name, "token": token, "url": url},
-            f'Put these into the Shortcut on "{device}". The token is not shown again.\n\n{rows}\n',
-            until_then="the token does not work",
+            _(
+                'Put these into the Shortcut on "{device}". The token is not shown again.\n\n{rows}'
+            ).format(device=device, rows=rows)
+            + "\n",
+            until_then=_("Until then, the token does not work."),
         )
 
     def _revoke(self, name: str) -> None:
         name = devices.revoke_device(name)
-        self._announce({"name": name}, f'Removed "{name}".', until_then="its token STILL WORKS")
+        self._announce(
+            {"name": name},
+            _('Removed "{name}".').format(name=name),
+            until_then=_("Until then, its token STILL WORKS."),
+        )
 
     def _announce(self, data: dict[str, str], text: str, until_then: str) -> None:
         fault = devices.tell_mailbox()
         if fault:
-            news = (
-                f"The change could not be sent to the mailbox: {fault}\nThe relay sends it once it "
-                f"is connected, and so does `fleet cloud check`. Until then, {until_then}."
-            )
+            news = _(
+                "The change could not be sent to the mailbox: {fault}\n"
+                "The relay sends it once it is connected, and so does `fleet cloud "
+                "check`. {until_then}"
+            ).format(fault=fault, until_then=until_then)
         else:
-            news = "The change is on its way to the mailbox."
+            news = _("The change is on its way to the mailbox.")
         self.show(data | {"sent": not fault, "fault": fault}, f"{text}\n{news}")
         if fault:
             sys.exit(FAILED)
 
     def _check(self) -> None:
         self.show_findings(check_connections())
+
+
+def _resume_advice() -> str:
+    return _(
+        "Run `fleet cloud setup` again as before. It keeps what is done, and goes on from there."
+    )

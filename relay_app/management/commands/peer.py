@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.management.adoption import is_attended
-from agents_app.management.base import FleetCommand, table
+from agents_app.management.base import FleetCommand, is_yes, table
 from agents_app.system.text import Refusal
 from agents_app.workspace.profile import read_profile
 from relay_app.management.steps import add_step
@@ -48,46 +49,66 @@ class Command(FleetCommand):
                 self._welcome(peer)
             case "remove":
                 peer = remove_peer(" ".join(options["name"]))
-                self.show({"name": peer.name}, f"Removed {peer}. The threads are kept.")
+                self.show(
+                    {"name": peer.name},
+                    _("Removed {peer}. The threads are kept.").format(peer=peer),
+                )
             case _:
                 self._list()
 
     def _invite(self, name: str) -> None:
         if not name:
-            raise Refusal("Your profile has no name yet. Give one with --name.")
+            raise Refusal(_("Your profile has no name yet. Give one with --name."))
         invitation, fingerprint = write_invitation(name), fingerprint_of(own_key())
         self.show(
             {"invitation": invitation, "fingerprint": fingerprint},
-            f"Send this line to your colleague alone, for `fleet peer accept`:\n\n{invitation}\n\n"
-            f"Your fingerprint is {fingerprint}. Tell it to them by phone or in person.\n"
-            "Then accept their invitation.",
+            _(
+                "Send this line to your colleague alone, for `fleet peer accept`:\n\n"
+                "{invitation}\n\n"
+                "Your fingerprint is {fingerprint}. Tell it to them by phone or in "
+                "person.\n"
+                "Then accept their invitation."
+            ).format(invitation=invitation, fingerprint=fingerprint),
         )
 
     def _confirm(self, peer: Peer) -> str:
         fingerprint = fingerprint_of(peer.key)
-        facts = f"The invitation from {peer} has the fingerprint {fingerprint}."
+        facts = _("The invitation from {peer} has the fingerprint {fingerprint}.").format(
+            peer=peer, fingerprint=fingerprint
+        )
         if self.wants_json or not is_attended():
             raise Refusal(
-                f"{facts} Ask for theirs by phone or in person, and give it with --fingerprint."
+                _(
+                    "{facts} Ask for theirs by phone or in person, and give it with --fingerprint."
+                ).format(facts=facts)
             )
-        self.say(f"{facts}\nAsk for theirs by phone or in person.")
+        self.say(_("{facts}\nAsk for theirs by phone or in person.").format(facts=facts))
         try:
-            answer = input("Is it the same? [y/N] ")
+            answer = input(_("Is it the same? [y/N] "))
         except (EOFError, KeyboardInterrupt):
             answer = ""
-        if answer.strip().lower() not in ("y", "yes", "j", "ja"):
-            raise Refusal("Nothing was paired.")
+        if not is_yes(answer):
+            raise Refusal(_("Nothing was paired."))
         return fingerprint
 
     def _welcome(self, peer: Peer) -> None:
         option = " --folder DIR" if peer.shared_folder else ""
         self.show(
             _describe(peer),
-            f"Paired with {peer}, whose fingerprint is {fingerprint_of(peer.key)}.\n"
-            f"What you put into {peer.shelf} may be read to answer them.\n\n"
-            "Before you write, they have to accept you too. Send them what `fleet peer invite` "
-            f"prints.\nThey run `fleet peer accept INVITATION{option}`, and compare your "
-            f"fingerprint: {fingerprint_of(own_key())}.",
+            _(
+                "Paired with {peer}, whose fingerprint is {fingerprint}.\n"
+                "What you put into {shelf} may be read to answer them.\n\n"
+                "Before you write, they have to accept you too. Send them what `fleet "
+                "peer invite` prints.\n"
+                "They run `fleet peer accept INVITATION{option}`, and compare your "
+                "fingerprint: {own_fingerprint}."
+            ).format(
+                peer=peer,
+                fingerprint=fingerprint_of(peer.key),
+                shelf=peer.shelf,
+                option=option,
+                own_fingerprint=fingerprint_of(own_key()),
+            ),
         )
 
     def _list(self) -> None:
@@ -96,7 +117,7 @@ class Command(FleetCommand):
             [one["name"], one["fingerprint"], one["folder"] or "Service Bus", one["fault"]]
             for one in data
         )
-        self.show(data, rows or "No peer yet. Run `fleet peer invite`.")
+        self.show(data, rows or _("No peer yet. Run `fleet peer invite`."))
 
 
 def _describe(peer: Peer) -> dict[str, object]:

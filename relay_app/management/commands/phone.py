@@ -6,23 +6,15 @@ from typing import Any
 import segno
 from django.conf import settings
 from django.core.management.base import CommandParser
-from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
 
-from agents_app.management.base import FleetCommand, table
+from agents_app.management.base import FleetCommand, local_time, table
 from agents_app.system.text import Refusal
 from relay_app.management.steps import add_step
 from relay_app.models import Phone
 from relay_app.phone.pairing import CODE_MINUTES, make_offer, phone_named, revoke
 from relay_app.phone.reach import save_address, serve_command
 
-RESTART = "Restart Fleet: stop `fleet up` and start it again, or run `fleet service install`."
-FIRST_STEPS = """Fleet has no address for phones yet. With Tailscale:
-
-1. Install it on this machine and on the phone, and sign in to both with the same account.
-2. Run `{serve}`. It prints an https address.
-3. Run `fleet phone address ADDRESS`.
-4. {restart}
-5. Run `fleet phone pair` again."""
 WHITE_ON_BLACK = "\x1b[97;40m{}\x1b[0m"
 
 
@@ -44,23 +36,47 @@ class Command(FleetCommand):
             case "revoke":
                 phone = phone_named(" ".join(options["name"]))
                 revoke(phone)
-                self.show({"name": phone.name}, f"{phone} is locked out.")
+                self.show({"name": phone.name}, _("{phone} is locked out.").format(phone=phone))
             case "address":
-                self.show({"url": save_address(options["url"])}, f"Saved. {RESTART}")
+                self.show(
+                    {"url": save_address(options["url"])},
+                    _("Saved. {advice}").format(advice=_restart_advice()),
+                )
             case _:
                 self._list()
 
     def _pair(self) -> None:
         if not settings.FLEET_PUBLIC_URL:
-            raise Refusal(FIRST_STEPS.format(serve=serve_command(), restart=RESTART))
+            raise Refusal(
+                _(
+                    "Fleet has no address for phones yet. With Tailscale:\n\n"
+                    "1. Install it on this machine and on the phone, and sign in to both "
+                    "with the same account.\n"
+                    "2. Run `{serve}`. It prints an https address.\n"
+                    "3. Run `fleet phone address ADDRESS`.\n"
+                    "4. {restart}\n"
+                    "5. Run `fleet phone pair` again."
+                ).format(serve=serve_command(), restart=_restart_advice())
+            )
         offer = make_offer()
         if not self.wants_json:
             self._draw(offer.url)
         self.show(
             {"url": offer.url, "code": offer.code, "warning": offer.warning},
-            f"Scan this with the phone's camera, or open {offer.url}\n"
-            f"Or open {settings.FLEET_PUBLIC_URL} and type {offer.code}.\n"
-            f"It works once, within {CODE_MINUTES} minutes.\n{offer.warning}".strip(),
+            _(
+                "Scan this with the phone's camera, or open {url}\n"
+                "Or open {public_url} and type {code}.\n"
+                "It works once, within {code_minutes} minutes.\n"
+                "{warning}"
+            )
+            .format(
+                url=offer.url,
+                public_url=settings.FLEET_PUBLIC_URL,
+                code=offer.code,
+                code_minutes=CODE_MINUTES,
+                warning=offer.warning,
+            )
+            .strip(),
         )
 
     def _draw(self, url: str) -> None:
@@ -73,7 +89,11 @@ class Command(FleetCommand):
     def _list(self) -> None:
         phones = list(Phone.objects.order_by("name").values("name", "paired_at", "last_used_at"))
         rows = [
-            [one["name"], f"last used {localtime(one['last_used_at']):%Y-%m-%d %H:%M}"]
+            [one["name"], _("last used {time}").format(time=local_time(one["last_used_at"]))]
             for one in phones
         ]
-        self.show(phones, table(rows) or "No phone is paired. Run `fleet phone pair`.")
+        self.show(phones, table(rows) or _("No phone is paired. Run `fleet phone pair`."))
+
+
+def _restart_advice() -> str:
+    return _("Restart Fleet: stop `fleet up` and start it again, or run `fleet service install`.")

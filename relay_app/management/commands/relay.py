@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import CommandError
+from django.utils.translation import gettext as _
 
 from agents_app.management.base import FleetCommand
 from agents_app.system.text import Refusal
@@ -21,12 +22,16 @@ class Command(FleetCommand):
         config = relay_config()
         if not has_work(config):
             raise Refusal(
-                "Neither a mailbox nor Teams is set up, and there is no peer. "
-                "`fleet help cloud` and `fleet help peer` say how."
+                _(
+                    "Neither a mailbox nor Teams is set up, and there is no peer. `fleet "
+                    "help cloud` and `fleet help peer` say how."
+                )
             )
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt), claim_relay() as lock:
-            self.say("The relay is running.")
+            self.say(_("The relay is running."))
             stuck = run_relay(config, lock)
-            raise CommandError(f"The relay's {stuck} loop is stuck, so the relay ends.")
-        self.say("The relay has stopped.")
+            raise CommandError(
+                _("The relay's {stuck} loop is stuck, so the relay ends.").format(stuck=stuck)
+            )
+        self.say(_("The relay has stopped."))

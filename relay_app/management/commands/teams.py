@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext as _
 
 from agents_app.management.base import FAILED, FleetCommand, job_data, job_text
 from agents_app.system.text import Refusal
@@ -12,8 +13,6 @@ from relay_app.models import Incoming
 from relay_app.setup.deployment import STANDARD_INPUT, write_teams_app
 from relay_app.setup.saved_activity import read_activity
 from relay_app.teams.intake import accept
-
-USAGE = "Give `package [FILE]`, or `feed FILE` with a saved activity."
 
 
 class Command(FleetCommand):
@@ -40,19 +39,19 @@ class Command(FleetCommand):
         elif not file and (action == STANDARD_INPUT or action.lower().endswith(".json")):
             self._feed(action)
         else:
-            raise Refusal(USAGE)
+            raise Refusal(_("Give `package [FILE]`, or `feed FILE` with a saved activity."))
 
     def _package(self, path: Path) -> None:
         write_teams_app(path)
         self.show(
             {"file": str(path.resolve())},
-            f"Wrote {path}. In Teams: Apps, Manage your apps, Upload an app.",
+            _("Wrote {path}. In Teams: Apps, Manage your apps, Upload an app.").format(path=path),
         )
 
     def _feed(self, name: str) -> None:
         incoming = accept(read_activity(name))
         job = job_data(incoming.job) if incoming.job else None
-        lines = [f"{incoming.state}: {incoming.outcome}".removesuffix(": ")]
+        lines = [f"{incoming.get_state_display().lower()}: {incoming.outcome}".removesuffix(": ")]
         if job:
             lines.append(job_text(job))
         self.show(

@@ -7,9 +7,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents_app.management.base import FAILED, FleetCommand, job_data
 from agents_app.system.text import Refusal
+from agents_app.workspace.reading import cause_of_error
 from relay_app.cloud.envelopes import Envelope
 from relay_app.cloud.settings import MAX_AUDIO_BYTES
 from relay_app.models import Incoming
@@ -30,11 +32,11 @@ class Command(FleetCommand):
             with file.open("rb") as recording:
                 audio = recording.read(MAX_AUDIO_BYTES + 1)
         except OSError as error:
-            raise Refusal(f"{file}: {error.strerror}.") from None
+            raise Refusal(f"{file}: {cause_of_error(error)}.") from None
         try:
             text = transcribe(audio)
         except NoModel:
-            self.stderr.write("Downloading Whisper's model. This happens only once.")
+            self.stderr.write(_("Downloading Whisper's model. This happens only once."))
             download_and_wait()
             text = transcribe(audio)
         note = accept(
@@ -42,6 +44,7 @@ class Command(FleetCommand):
         )
         job = job_data(note.job) if note.job else None
         data = {"text": note.text, "state": note.state, "outcome": note.outcome, "job": job}
-        self.show(data, f"Heard: {note.text or 'nothing'}\n{note.outcome}")
+        heard = _("Heard: {text}").format(text=note.text or _("nothing"))
+        self.show(data, f"{heard}\n{note.outcome}")
         if note.state != Incoming.State.TAKEN:
             sys.exit(FAILED)
