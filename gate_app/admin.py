@@ -16,6 +16,7 @@ from agents_app.models import Decision, StandingApproval
 from agents_app.search.spelling import MAX_QUERY_LENGTH, read_query, spellings
 from agents_app.system.text import headline
 from agents_app.workspace.locale import ENGLISH, current_language
+from gate_app.approvals.actions import word_target
 from gate_app.connections.pages import ConnectionAdmin
 from gate_app.models import Approval, Connection, LedgerEntry
 
@@ -120,5 +121,6 @@ def _worded_facts(entry: LedgerEntry) -> dict[str, str]:
         "kind": str(kind_of(decision).noun),
         "answer": decision.answer_in_words,
         "channel": decision.where,
+        "target": word_target(entry.detail.get("target", "-")),
         "cause": str(ends.get(entry.detail.get("cause"), entry.detail.get("cause"))),
     }

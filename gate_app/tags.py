@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from agents_app.documents.templates import lacks_sender
 from gate_app.approvals.actions import action_named
 from gate_app.approvals.presenting import present
-from gate_app.erp.action import FIELD_NAMES
+from gate_app.erp.action import FIELD_NAMES, word_unit
 from gate_app.erp.money import figure
 from gate_app.models import Approval
 
@@ -14,6 +14,7 @@ register = template.Library()
 
 register.filter("present", present)
 register.filter("figure", figure)
+register.filter("unit", word_unit)
 register.simple_tag(lacks_sender)
 
 

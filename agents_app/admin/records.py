@@ -157,7 +157,7 @@ class SourceFilter(admin.RelatedFieldListFilter):
 
 @admin.register(Handoff)
 class HandoffAdmin(RecordAdmin):
-    list_display = ["subject", "who", "whom", "number", "status", "asked"]
+    list_display = ["subject", "who", "whom", "number", "status", "proposed"]
     list_filter = ["state", ("decision__agent", SourceFilter), "recipient", "rule"]
     list_select_related = ["decision__agent", "recipient", "asked"]
     search_fields = ["case", "reason", "content", "decision__title"]
@@ -183,7 +183,7 @@ class HandoffAdmin(RecordAdmin):
         return handoff.get_state_display()
 
     @admin.display(description=gettext_lazy("proposed"), ordering="decision__created_at")
-    def asked(self, handoff: Handoff) -> str:
+    def proposed(self, handoff: Handoff) -> str:
         return when(handoff.decision.created_at)
 
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from babel.numbers import format_currency
+from babel.numbers import format_currency, format_percent
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
@@ -34,6 +34,11 @@ _FALSE_STARTS = {
     Run.Outcome.ACCOUNT_FAULT,
     Run.Outcome.OUTAGE,
 }
+
+
+def percent(share: float) -> str:
+    """Format a share as whole per cent."""
+    return format_percent(share, locale=get_language()[:2])
 
 
 def money(amount: Decimal) -> str:

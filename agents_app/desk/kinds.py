@@ -63,16 +63,18 @@ class Kind(ABC):
         return str(ANSWERS.get(answer, answer)).capitalize()
 
     def read_answer(self, decision: Decision, text: str) -> str:
-        """Check the owner's answer, and return it as it is recorded."""
+        """Check the owner's answer, which may be in their language, and return it as recorded."""
         answers = self.answers(decision)
-        if text.lower() not in answers:
+        spellings = {str(ANSWERS.get(answer, answer)).lower(): answer for answer in answers}
+        answer = spellings.get(text.lower(), text.lower())
+        if answer not in answers:
             either = _("or")
             raise Refusal(
                 _("The answer to this {kind} must be {answers}.").format(
                     kind=self.noun, answers=f" {either} ".join(answers)
                 )
             )
-        return text.lower()
+        return answer
 
     def effect(self, decision: Decision) -> str:
         """Say what the answer has opened, where the title and the answer do not tell."""

@@ -111,13 +111,17 @@ def start_automatic_job(
         confined_dir=confined_dir,
     )
     job.messages.create(kind=Message.Kind.ORDER, text=task)
-    # The agent gets Fleet's own paragraphs in English, and the owner in their language.
-    record(job, Event.Kind.OWNER, "\n\n".join(map(_, task.split("\n\n"))))
+    record(job, Event.Kind.OWNER, word_task(task))
     if hops > settings.FLEET_MAX_HOPS:
         _end_chain(job)
     dispatch()
     doorbell.refresh_pages()
     return job
+
+
+def word_task(task: str) -> str:
+    """Put Fleet's own paragraphs of a task into the owner's language. The agent gets English."""
+    return "\n\n".join(paragraph and _(paragraph) for paragraph in task.split("\n\n"))
 
 
 def _end_chain(job: Job) -> None:

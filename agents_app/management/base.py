@@ -15,7 +15,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext_lazy
+from django.utils.translation import pgettext, pgettext_lazy
 
 from agents_app.backups.archive import check_passphrase, stored_passphrase
 from agents_app.crew.names import fold
@@ -161,12 +161,13 @@ def state_word(state: str) -> str:
 
 def local_time(moment: datetime) -> str:
     """Write a moment in figures, in the owner's time zone and as their language does."""
-    return date_format(timezone.localtime(moment), _("Y-m-d H:i"))
+    return date_format(timezone.localtime(moment), pgettext("date format", "Y-m-d H:i"))
 
 
 def local_day(day: date) -> str:
     """Write a date in figures. A moment's is the one in the owner's time zone."""
-    return date_format(timezone.localdate(day) if isinstance(day, datetime) else day, _("Y-m-d"))
+    local = timezone.localdate(day) if isinstance(day, datetime) else day
+    return date_format(local, pgettext("date format", "Y-m-d"))
 
 
 def job_text(data: dict[str, Any]) -> str:

@@ -12,12 +12,14 @@ from django.utils.translation import gettext as _
 
 from agents_app.documents.conversion import load_input
 from agents_app.documents.limits import READING
+from agents_app.documents.previews import plain_cause
 from agents_app.documents.reading import document_text
 from agents_app.models import SearchEntry
 from agents_app.search.files import MAX_FILE_BYTES, path_of
 from agents_app.search.spelling import index_words
 from agents_app.system import doorbell, locks, queue
 from agents_app.system.text import Refusal, storable
+from agents_app.workspace.locale import ENGLISH, current_language
 
 LOCK = "search-documents"
 CHORE_SECONDS = 20
@@ -69,6 +71,11 @@ def _convert_until(deadline: float) -> None:
             break
 
 
+def _worded(cause: str) -> str:
+    """Put the converter's refusal, which is written for agents, into the owner's language."""
+    return cause if current_language() == ENGLISH else f"{plain_cause(Refusal(cause))}."
+
+
 def _read(entry: SearchEntry) -> tuple[str, str]:
     """Return a document's text, and why all or a part of it is missing."""
     assert entry.agent
@@ -76,8 +83,8 @@ def _read(entry: SearchEntry) -> tuple[str, str]:
         content = load_input(entry.agent, path_of(entry.source, entry.title), READING)
         text = document_text(entry.title.rpartition("/")[2], content, with_attachments=True)
     except (Refusal, OSError) as fault:
-        return "", str(fault)
-    faults = [f"{name}: {cause}" for name, cause in _UNREAD_PART.findall(text)]
+        return "", _worded(str(fault))
+    faults = [f"{name}: {_worded(cause)}" for name, cause in _UNREAD_PART.findall(text)]
     text, scans = _SCANNED_PAGE.subn("", _ADDRESSES.sub("", text))
     if scans:
         faults.append(_("Pages without text, such as scans: {count}.").format(count=scans))

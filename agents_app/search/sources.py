@@ -14,6 +14,7 @@ from django.utils.functional import Promise
 from django.utils.translation import pgettext_lazy
 
 from agents_app.desk.kinds import kind_of
+from agents_app.jobs.orders import word_task
 from agents_app.models import Decision, Event, Job, Message, Notice, SearchEntry
 from agents_app.system.registry import Registry
 from agents_app.system.text import Refusal
@@ -81,7 +82,7 @@ class Jobs(Source[Job]):
 
     def documents(self, job: Job) -> Iterator[Document]:
         title, link = str(job), job.get_absolute_url()
-        order = f"{job.title}\n{job.text}".strip()
+        order = f"{job.title}\n{word_task(job.text)}" if job.title else job.text
         yield Document(Kind.ORDER, title, order, link, job.created_at, job.agent_id, job.pk)
         ended_at = job.finished_at or job.created_at
         yield Document(Kind.RESULT, title, job.result, link, ended_at, job.agent_id, job.pk)

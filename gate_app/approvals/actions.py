@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from pydantic import BaseModel, ConfigDict
 
 from agents_app.system.registry import Registry
-from gate_app.wording import Words
+from gate_app.wording import Words, later
 
 Content = TypeVar("Content", bound=BaseModel)
 
@@ -18,6 +19,12 @@ class Frozen(BaseModel):
     """The base of all that gets approved. It refuses a field that its schema does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def word_target(text: str) -> str:
+    """Put a target, as a preview or the ledger has it, into the active language."""
+    at = pgettext("before a server's address", "at")
+    return _(text).replace(" at http", f" {at} http")
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Target:
 
     @property
     def name(self) -> Words:
-        return gettext_lazy(self.system)
+        return later(word_target, self.system)
 
     def __str__(self) -> str:
         return f"{self.company} in {self.name}" if self.company else str(self.name)

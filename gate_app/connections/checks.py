@@ -13,6 +13,7 @@ from agents_app.system.text import Refusal
 from gate_app.connections.commands import refuse_agents_places
 from gate_app.connections.store import read_address, require_keys
 from gate_app.models import Connection
+from gate_app.wording import day
 
 
 class ConnectionsPart(Part):
@@ -36,7 +37,7 @@ def check_connections() -> Iterator[Finding]:
             yield Finding("error", "connection", fault, remedy.format(name=connection.name))
         elif connection.listed_at:
             message = _("{name} last answered on {day}.").format(
-                name=connection.name, day=timezone.localdate(connection.listed_at)
+                name=connection.name, day=day(timezone.localdate(connection.listed_at))
             )
             yield Finding("ok", "connection", message)
 

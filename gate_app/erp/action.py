@@ -12,6 +12,7 @@ from agents_app.system.text import Refusal
 from gate_app.approvals.actions import Action, Pdf, Writer
 from gate_app.approvals.presenting import deviations
 from gate_app.erp.adapter import Erp, StoredLine, StoredQuote, load_erp
+from gate_app.erp.draft import DEFAULT_UNIT
 from gate_app.erp.money import figure
 from gate_app.erp.pdf import make_quote_pdf
 from gate_app.erp.quote import Line, Quote
@@ -112,11 +113,16 @@ def _listed(fields: Fields) -> list[str]:
     return [f"{label}: {value}" for label, value in fields.items() if value]
 
 
+def word_unit(unit: str) -> str:
+    """Put Fleet's default unit into the active language. Any other stays as it was given."""
+    return str(pgettext_lazy("unit", "each")) if unit == DEFAULT_UNIT else unit
+
+
 def _sum_of(line: Line, currency: str) -> str:
     sentence = _(
         "{item}: {quantity} {unit} at {unit_price}, less {discount} = {net}, tax {tax_rate}"
     )
-    return sentence.format(**_values(line, currency))
+    return sentence.format(**_values(line, currency) | {"unit": word_unit(line.unit)})
 
 
 def _fields(quote: Quote | StoredQuote) -> Fields:

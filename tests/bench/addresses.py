@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from agents_app.models import Decision, Handoff
+from gate_app.models import Connection
 
 RECORDS = [
     *(f"agents_app/{name}" for name in ["job", "question", "permissionprompt", "handoff"]),
@@ -36,15 +37,21 @@ def addresses():
         "/backups/",
         "/relay/",
         "/peers/",
+        "/phones/",
+        "/voice/",
         f"/desk/{handoff.pk}/",
         f"/desk/{question.pk}/",
         *(f"{agent}/{tab}" for tab in ["", "inbox/", "history/", "files/", "files/inbox"]),
+        *(f"{agent}/{tab}" for tab in ["memory/", "rehearsal/"]),
         *(f"{agent}/{view}/{quote(reading.path)}" for view in ["files", "trail"]),
         f"{agent}/cases/{quote(handoff.case)}",
         f"/jobs/{job.pk}/",
         f"/jobs/{job.pk}/trail/",
         f"/readings/{reading.pk}/",
         "/admin/",
+        "/admin/accounts/",
+        *(f"/admin/gate_app/connection/{page}" for page in ["", "add/"]),
+        Connection.objects.last().get_absolute_url(),
         *(
             f"/admin/agents_app/agent/{page}"
             for page in ["", "add/", f"{source.pk}/change/", "house-rules/"]

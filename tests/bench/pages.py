@@ -74,6 +74,7 @@ def fill_this_home(scale):
     from tests.bench.addresses import addresses
 
     _fill(scale)
+    _add_connection_and_phone()
     print(json.dumps({path: [path] for path in addresses()} | _searches()))
 
 
@@ -105,6 +106,27 @@ def _fill(scale):
     fill(scale)
     if connection.vendor == "postgresql":  # As autovacuum would have done during the year.
         connection.cursor().execute("VACUUM ANALYZE")
+
+
+def _add_connection_and_phone():
+    from django.utils import timezone
+
+    from gate_app.models import Connection
+    from relay_app.models import Phone
+
+    Phone.objects.create(name="iPhone", digest="0" * 64)
+    connection = Connection.objects.create(
+        name="crm", command=["crm-server"], key_names=["API_TOKEN"], listed_at=timezone.now()
+    )
+    for number, word in enumerate(WORDS[:40]):
+        connection.tools.create(
+            name=f"find_{number}",
+            description=" ".join(WORDS[number : number + 30]),
+            schema={"type": "object", "properties": {word: {"type": "string"}}},
+            read_only=number % 2,
+            fingerprint=f"{number:064}",
+            change=["", "new", "changed"][number % 3],
+        )
 
 
 def _searches():

@@ -4,6 +4,11 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.bench.pages import fill_and_start
 
+SQUEEZED = """() => [...document.querySelectorAll(".row > .grow")]
+    .filter((one) => one.checkVisibility() && !one.matches(".clip"))
+    .filter((one) => one.innerText.length > 30 && one.clientWidth < 100)
+    .map((one) => `squeezed to ${one.clientWidth} px: ${one.innerText.slice(0, 60)}`)"""
+
 
 def violations(page, **options):
     page.evaluate("document.getAnimations().forEach((fade) => fade.cancel())")
@@ -19,6 +24,7 @@ def faults_of(page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.emulate_media(color_scheme="dark")
     faults += violations(page, runOnly=["color-contrast", "scrollable-region-focusable"])
+    faults += page.evaluate(SQUEEZED)
     width = page.evaluate("document.documentElement.scrollWidth")
     return [*faults, f"{width} px wide"] if width > 390 else faults
 

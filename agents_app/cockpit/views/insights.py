@@ -20,7 +20,7 @@ from agents_app.budgets.insights import (
     outcome_name,
     read_insights,
 )
-from agents_app.budgets.usage import money
+from agents_app.budgets.usage import money, percent
 from agents_app.models import Agent
 from agents_app.system.text import number
 
@@ -205,7 +205,7 @@ def _cells(figures: Figures) -> list[tuple[str, str]]:
         *((outcome_name(outcome), number(count)) for outcome, count in figures.outcomes.items()),
         (_("Reported cost"), money(figures.cost)),
         (_("Tokens"), number(figures.tokens)),
-        (_("From the cache"), "" if cached is None else f"{cached:.0%}"),
+        (_("From the cache"), "" if cached is None else percent(cached)),
         (_("Decisions"), number(figures.decisions)),
         (_("Waiting for you"), _span(figures.seconds_waited)),
     ]

@@ -23,7 +23,7 @@ from agents_app.crew.sync import refresh_crew
 from agents_app.customers.directory import read_directory
 from agents_app.customers.erasure import records
 from agents_app.customers.erasure.history import Rewrite
-from agents_app.customers.erasure.records import Item, Records, parts
+from agents_app.customers.erasure.records import Item, Records, name_of_table, parts
 from agents_app.customers.erasure.scope import Scope, scope_of, workspace_path
 from agents_app.customers.names import read_name
 from agents_app.jobs.holds import erasure_journal
@@ -74,7 +74,7 @@ class Plan:
             "history": [Item(storable(path)) for path in self._only_in_history],
             "jobs": [Item(str(job.pk), str(job)) for job in jobs],
             "records": sorted(
-                Item(str(table._meta.verbose_name_plural), note.format(count=len(pks)))
+                Item(name_of_table(table), note.format(count=len(pks)))
                 for rows, note in tables
                 for table, pks in rows.items()
                 if pks

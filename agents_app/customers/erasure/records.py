@@ -19,6 +19,7 @@ from django.contrib.sessions.models import Session
 from django.db import IntegrityError, connection, models, transaction
 from django.db.models import Model, Q
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext_lazy
 from django_q.models import OrmQ, Schedule, Task
 
 from agents_app.backups.archive import FLEET_ID, REPLACED, UNPACKED, WITHHELD
@@ -48,6 +49,29 @@ from agents_app.system.registry import Registry
 from agents_app.workspace.inbox import kept_file
 
 BATCH = 5_000
+
+_TABLE_NAMES = {
+    "inboxfile": pgettext_lazy("table", "inbox files"),
+    "conversation": pgettext_lazy("table", "conversations"),
+    "message": pgettext_lazy("table", "messages"),
+    "event": pgettext_lazy("table", "events"),
+    "brakehit": pgettext_lazy("table", "brake hits"),
+    "notice": pgettext_lazy("table", "notices"),
+    "spending": pgettext_lazy("table", "spendings"),
+    "run": pgettext_lazy("table", "runs"),
+    "correction": pgettext_lazy("table", "corrections"),
+    "namepair": pgettext_lazy("table", "name pairs"),
+    "reading": pgettext_lazy("table", "readings"),
+    "change": pgettext_lazy("table", "changes"),
+    "replacedversion": pgettext_lazy("table", "replaced versions"),
+    "madefile": pgettext_lazy("table", "made files"),
+    "finding": pgettext_lazy("table", "findings"),
+    "standingapproval": pgettext_lazy("table", "standing approvals"),
+    "occasion": pgettext_lazy("table", "occasions"),
+    "followup": pgettext_lazy("table", "follow-ups"),
+    "thread": pgettext_lazy("table", "threads"),
+    "peermessage": pgettext_lazy("table", "peer messages"),
+}
 
 Table = type[Model]
 Rows = dict[Table, set[Any]]
@@ -177,6 +201,12 @@ def searched_tables() -> list[Table]:
     return [one for one in apps.get_models() if one not in skipped and not one._meta.proxy]
 
 
+def name_of_table(table: Table) -> str:
+    """Name a table in the owner's language, or as the database does if it is only Fleet's aid."""
+    declared = table._meta.original_attrs.get("verbose_name_plural")
+    return str(declared or _TABLE_NAMES.get(table.__name__.lower(), table._meta.db_table))
+
+
 def why_left(scope: Scope, text: str) -> str:
     """Word the report's note on a text that stays, or return "" if it has no trace of a name."""
     if not scope.may_be_named(text):
@@ -191,7 +221,7 @@ def staying_records(scope: Scope, records: Records) -> Iterator[Item]:
     for table, pks in records.changing.items():
         for row in _rows(table, pks, "pk", *_text_columns(table)):
             if note := why_left(scope, "\n".join(_strings(_cleared(scope, row)))):
-                yield Item(f"{table._meta.verbose_name} {row['pk']}", note)
+                yield Item(f"{name_of_table(table)} #{row['pk']}", note)
 
 
 def export_records(scope: Scope, rows: Rows) -> dict[str, list[dict[str, Any]]]:

@@ -25,5 +25,6 @@ class Command(FleetCommand):
         decision = verdict.decision
         data = {"id": id, "state": decision.state, "answer": decision.answer}
         self.show({**data, "counted": verdict.counted}, str(verdict))
-        if not verdict.counted and decision.answer.casefold() != text.casefold():
+        spellings = [decision.answer.casefold(), decision.answer_in_words.casefold()]
+        if not verdict.counted and text.casefold() not in spellings:
             sys.exit(FAILED)

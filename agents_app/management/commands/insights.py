@@ -13,7 +13,7 @@ from agents_app.budgets.insights import (
     outcome_name,
     read_insights,
 )
-from agents_app.budgets.usage import money
+from agents_app.budgets.usage import money, percent
 from agents_app.management.base import FleetCommand, find_agent_by_name, local_day, table
 
 
@@ -73,5 +73,5 @@ def _data(figures: Figures) -> dict[str, Any]:
 def _row(figures: Figures) -> list[object]:
     waited = timedelta(seconds=round(figures.waited.total_seconds()))
     outcomes = [figures.outcomes[outcome] for outcome in OUTCOMES]
-    cached = "" if figures.cache_share is None else f"{figures.cache_share:.0%}"
+    cached = "" if figures.cache_share is None else percent(figures.cache_share)
     return [figures.jobs, *outcomes, money(figures.cost), figures.tokens, cached, waited]

@@ -38,14 +38,11 @@ class Command(FleetCommand):
         jobs = jobs.filter(unread=True) if unread else jobs
         holds = list(Hold.objects.all())
         limit = limit or (None if self.wants_json else TABLE_ROWS)
-        listed = [job_data(job, holds) for job in jobs[:limit]]
-        rows = (
-            [job["id"], job["agent"], state_word(job["state"]), headline(job["order"], 70)]
-            for job in listed
-        )
+        shown = list(jobs[:limit])
+        rows = ([job.pk, job.agent, state_word(job.state), headline(str(job), 70)] for job in shown)
         nothing = (
             _("You have seen every result.")
             if unread
             else _('There are no jobs yet. Try `fleet order "..."`.')
         )
-        self.show(listed, table(rows) or nothing)
+        self.show([job_data(job, holds) for job in shown], table(rows) or nothing)
