@@ -75,9 +75,16 @@ class Activity:
         ids: set[int | None] = set()
         ids.update(Change.objects.filter(self._in_cases("path")).values_list("run__job", flat=True))
         ids.update(*self.handoffs.values_list("decision__job", "job", "recipient_job"))
-        asking = {one.decision.job_id for ones in self.customer.records.values() for one in ones}
+        decisions = [one.decision for ones in self.customer.records.values() for one in ones]
+        asking = {decision.job_id for decision in decisions}
         outcomes = Job.objects.filter(origin=Job.Origin.GATE, parent__in=asking - {None})
-        ids.update(asking, outcomes.values_list("pk", flat=True))
+        ids.update(asking)
+        # One job can ask for several customers. An outcome names the checksum of its request.
+        ids.update(
+            pk
+            for pk, background in outcomes.values_list("pk", "background")
+            if any(decision.checksum in background for decision in decisions)
+        )
         ordered = Job.objects.exclude(customer="").values_list("pk", "customer")
         ids.update(pk for pk, name in ordered if self.directory.called(name) == [self.customer])
         return Job.objects.filter(pk__in=ids - {None})

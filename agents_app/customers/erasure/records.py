@@ -221,7 +221,8 @@ def staying_records(scope: Scope, records: Records) -> Iterator[Item]:
     for table, pks in records.changing.items():
         for row in _rows(table, pks, "pk", *_text_columns(table)):
             if note := why_left(scope, "\n".join(_strings(_cleared(scope, row)))):
-                yield Item(f"{name_of_table(table)} #{row['pk']}", note)
+                name = table._meta.original_attrs.get("verbose_name") or f"{name_of_table(table)}:"
+                yield Item(f"{name} {row['pk']}", note)
 
 
 def export_records(scope: Scope, rows: Rows) -> dict[str, list[dict[str, Any]]]:

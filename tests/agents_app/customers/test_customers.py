@@ -13,6 +13,7 @@ from agents_app.models import Handoff, Job
 from agents_app.runner import prompts
 from agents_app.tools.registry import Caller, call_tool
 from gate_app.approvals.previews import preview_path
+from gate_app.models import Approval
 from tests.agents_app.customers.cases import open_case, write_board
 from tests.gate_app.quoting import approve, preview, quote, work
 from tests.steps import finish, order, start
@@ -105,6 +106,19 @@ def test_a_handoff_is_in_the_timeline_of_its_customer_alone(brueckner, anna, cap
     assert [step["kind"] for step in steps] == ["handoff", "job"]
     assert steps[0]["link"] == Handoff.objects.get().get_absolute_url()
     assert told(capsys, "Talbach")["timeline"] == []
+
+
+def test_one_jobs_quotes_for_two_customers_each_have_their_own_outcome(brueckner, otto, capsys):
+    caller = Caller(otto, start(order("Otto, make both quotes")))
+    for customer in [BRUECKNER, "Talbach"]:
+        call_tool(caller, "preview_quote", {"quote": quote(customer=customer)})
+    for approval in Approval.objects.all():
+        work(approve(approval))
+
+    titles = [step["title"] for step in told(capsys, BRUECKNER)["timeline"]]
+
+    [outcome] = [title for title in titles if title.startswith("Outcome")]
+    assert BRUECKNER in outcome
 
 
 def test_a_row_without_a_folder_belongs_to_the_customer_that_it_surely_names(anna, otto):
