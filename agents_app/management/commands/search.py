@@ -18,6 +18,7 @@ from agents_app.search.query import PAGE_SIZE, Entries, Hit, find, select, unrea
 from agents_app.search.spelling import read_query
 from agents_app.system import queue
 from agents_app.system.text import Refusal, headline, reveal
+from agents_app.workspace.locale import ENGLISH, current_language
 
 MAX_HITS = 10_000
 MAX_UNREAD_NAMED = 20
@@ -117,8 +118,10 @@ def _hit_data(hit: Hit) -> dict[str, Any]:
 
 def _hit_text(hit: dict[str, Any]) -> str:
     day = local_day(hit["written_at"])
+    is_english = current_language() == ENGLISH
+    kind = hit["kind"] if is_english else str(SearchEntry.Kind(hit["kind"]).label)
     facts = [
-        str(SearchEntry.Kind(hit["kind"]).label),
+        kind,
         hit["job"] and _("job {job}").format(job=hit["job"]),
         hit["agent"],
         day,
