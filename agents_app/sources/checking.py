@@ -91,6 +91,8 @@ def check_job(job: Job) -> None:
     findings = list(_missing_files(job))
     if any(find_figures(one.text) for one in writings):
         sources = material.sources()
+        for one in writings:  # A figure may be quoted ahead of the place that works it out.
+            sources.judge(one.text, timezone.localdate(job.finished_at))
         findings += [finding for one in writings for finding in _judge(job, one, sources)]
     findings += [
         Finding(job=job, agent=job.agent, text=name, verdict=Verdict.UNREAD, passage=cause)
@@ -104,7 +106,7 @@ def check_job(job: Job) -> None:
 
 
 def _writings(material: Material) -> Iterator[Writing]:
-    """Yield what the job wrote. Files go first, since the result repeats their totals."""
+    """Yield what the job wrote: its files, handoffs, quotes and result."""
     job = material.job
     changes = Change.objects.filter(run__job=job, unsure=False).select_related("agent")
     first = {(one.agent, one.path): one for one in changes.order_by("-pk")}

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
-from agents_app.sources.words import COUNTED, CURRENCIES, MONTHS, NUMBERS, SCALES, UNITS
+from agents_app.sources.words import (
+    COUNTED,
+    CURRENCIES,
+    LENGTHS,
+    MONTHS,
+    NUMBERS,
+    PLACES,
+    SCALES,
+    UNITS,
+)
 
 
 class Kind(StrEnum):
@@ -84,10 +93,11 @@ _ADDRESSES = re.compile(
 _LABELS = re.compile(
     r"^[ \t>#*-]{0,12}\d{1,2}(?:[.)]|(?:\.\d{1,2}){2,3}\.?)(?= )"
     r"|^#{1,6} \d{1,2}(?:\.\d{1,2})?\.?(?= [^\W\d])"
-    r"|^\| ?\d{1,3}(?:\.\d{1,2})?\.? ?(?=\|)|^ *\d{1,6}[\t→]|\[\^?\d{1,3}\]"
+    r"|^\| ?\d{1,3}(?:\.\d{1,2})?\.? ?(?=\||, [^\W\d])|^ *\d{1,6}[\t→]|\[\^?\d{1,3}\]"
     r"|\b\d{1,2}(?::\d\d){1,2}(?:\.\d+)?|\b\d{1,2}(?:\.\d\d)? ?(?:Uhr|[ap]\.?m\b)"
-    r"|\b(?:[Ll]ines?|Zeilen?|[Cc]lauses?|Ziffern?|Klauseln?) \d{1,3}(?:\.\d{1,2})?"
-    r"(?:[-\u2013]\d{1,3}|, \d{1,3}(?=[);|]|, |$))*(?![\d%]|[.,]\d)"
+    rf"|\b(?:{_any_of(PLACES)}){_GAP}\d{{1,3}}(?:\.\d{{1,2}})?(?:[-\u2013]\d{{1,3}}"
+    r"|(?:,| and| und) \d{1,3}(?= ?[);|]|[.:,](?!\d)|$))*(?![\d%]|[.,]\d)"
+    r"|§§ ?\d+[a-z]?(?:(?:,| and| und) \d+[a-z]?\b)*"
     r"|(?:§|#|\b(?:ISO|IEC|DIN|EN|Nr|No|Pos|Position|Item|TOP|Phase|Step|Schritt|Section|Abschnitt"
     r"|Kapitel|Chapter|Seite|page|Table|Tabelle|Slide|Folie|Art|Abs|Anlage|Annex|Los|Lot|Version"
     r"|Job|Order|Request|Rule|Regel|KW|Microsoft|Office|Dynamics|Windows))\.? ?\d+(?:[./-]\d+)*",
@@ -196,7 +206,7 @@ class _Line:
             kind, unit = Kind.AMOUNT, currency
         elif measure["percent"]:
             kind = Kind.PERCENT
-        elif re.fullmatch(_YEAR, match[0]) and noun not in UNITS:
+        elif noun in LENGTHS or (re.fullmatch(_YEAR, match[0]) and noun not in UNITS):
             is_claim = False
         elif noun in UNITS or any(word in noun for word in COUNTED):
             kind, unit, end = Kind.QUANTITY, UNITS.get(noun, ""), max(end, match.end("noun"))
@@ -210,7 +220,7 @@ class _Line:
         is_rounded = scale > 1 or _HEDGE.search(before) or kind == Kind.PERCENT or value >= 100
         step = Decimal(scale).scaleb(exponent) if is_rounded else Decimal(0)
         text, start = self._text[match.start() : end], self._offset + match.start()
-        value *= scale
+        value, is_claim = value * scale, is_claim and value > 0
         return Figure(kind, text, start, self._number, key_of(value), value, unit, step, is_claim)
 
     def _in_words(self) -> Iterator[Figure]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 from agents_app.sources.figures import Figure, Kind, find_figures
 from agents_app.sources.words import NEAR_DAYS, WEEKDAYS
@@ -27,6 +27,8 @@ _TOTAL = re.compile(
 )
 _YEARLY = re.compile(r"jahr|jährlich|year|annual|p\. ?a\.", re.IGNORECASE)
 _DAY_WORD = re.compile(rf"\b(?:{'|'.join([*NEAR_DAYS, *WEEKDAYS])})\b", re.IGNORECASE)
+_NUMBER_OR_DATE = re.compile(r"[1-9]\d?\.[1-9]\.")
+"""In English, "12.5." is a number that ends a sentence."""
 _DAYS_IN = {"day": 1, "week": 7}
 _MONEY = (Kind.AMOUNT, Kind.CELL)
 
@@ -81,6 +83,8 @@ class Sources:
                 is_chance = source.is_general and not _has_same_unit(figure, found)
                 if _can_be_same(figure, found) and not is_chance:
                     return Evidence(_passage(source.text, found), source)
+        if _NUMBER_OR_DATE.fullmatch(figure.text):
+            return self.look_up(*find_figures(figure.text[:-1]))
         earlier, evidence = self._worked_out.get(figure.key, (figure, None))
         return evidence if _can_be_same(figure, earlier) else None
 
@@ -123,7 +127,9 @@ class Sources:
         elif figure.value is None:
             return None
         else:
-            results = _calculations(figure, earlier, beside, line)
+            results = chain(
+                _calculations(figure, earlier, beside, line), _spans(figure, earlier, beside, today)
+            )
             calculation = next((words for value, words in results if _equals(figure, value)), "")
         if not calculation:
             return None
@@ -269,12 +275,27 @@ def _sums(terms: Sequence[Figure]) -> Iterator[tuple[Decimal, str]]:
         yield sum(map(_value, last), Decimal(0)), " + ".join(one.text for one in last)
 
 
+def _spans(
+    figure: Figure, earlier: list[Figure], beside: list[Figure], today: date
+) -> Iterator[tuple[Decimal, str]]:
+    """Yield the days to a date in the figure's line, from today or from one of the latest dates."""
+    if figure.unit == "day":
+        starts = [(today, f"{today}"), *list(_full_dates(earlier).items())[-MAX_OPERANDS:]]
+        for end, words in _full_dates(beside).items():
+            yield from ((Decimal((end - day).days), f"{words} - {text}") for day, text in starts)
+
+
+def _full_dates(figures: Iterable[Figure]) -> dict[date, str]:
+    dates = {}
+    for one in figures:
+        with suppress(ValueError, TypeError):  # It is no full date.
+            dates[date(*map(int, one.key.split("-")))] = one.text
+    return dates
+
+
 def _deadline(figure: Figure, beside: list[Figure], today: date) -> str:
     """Explain a date as so many days or weeks after today, or after a date in its line."""
-    starts = {today: f"{today}"}
-    for one in beside:
-        with suppress(ValueError, TypeError):  # It is no full date.
-            starts[date(*map(int, one.key.split("-")))] = one.text
+    starts = {today: f"{today}", **_full_dates(beside)}
     for span in beside:
         for start, words in starts.items():
             if span.unit in _DAYS_IN and _value(span) < 1_000:

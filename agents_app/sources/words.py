@@ -59,6 +59,17 @@ COUNTED = tuple(
     )
 )
 """Parts of the nouns before which even a small number is a quantity."""
+LENGTHS = ("words", "wörter", "wörtern", "characters", "zeichen")
+"""A writer counts these in their own text, so that needs no source."""
+PLACES = tuple(
+    spelling
+    for word in _meanings(
+        "line lines zeile zeilen clause clauses ziffer ziffern ziff. klausel klauseln row rows "
+        "pages seiten z. s. p. pp."
+    )
+    for spelling in (word, word.capitalize())
+)
+"""What a citation puts before the numbers of places in its source."""
 
 _ONES = _numbered(
     "one ein eine einen einem einer, two zwei, three drei, four vier, five fünf, six sechs, "

@@ -69,6 +69,14 @@ def invented(anna):
     return run.job
 
 
+def test_a_figure_may_be_quoted_ahead_of_its_calculation(anna):
+    run = begin(anna, "They have 60 wrong deliveries a month, at EUR 250 each")
+    write(run, "a-sheet.md", "It costs them about EUR 15,000, or even EUR 19,000.")
+    write(run, "b-sums.md", "60 deliveries at EUR 250 make about EUR 15,000.")
+    end(run)
+    assert [one.text for one in run.job.findings.filter(verdict="unsourced")] == ["EUR 19,000"]
+
+
 def test_attachments_files_and_outputs_are_sources_as_they_were(anna):
     document = Document()
     document.add_paragraph("Wir haben 142 Mitarbeitende.")

@@ -45,6 +45,37 @@ def test_numbering_times_names_and_today_need_no_source():
     assert unsourced(text) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Sponsor | Assumed | Dana, lines 7, 13 |",
+        "| Fürsprecher | Annahme | Z. 7, 13 |",
+        "In Z. 11\u201312 verlangt der Vertrag mehr (S. 14 und 15).",
+        "Ist das nach §§ 271a, 308 Nr. 1a BGB wirksam?",
+        "| 5, red | Your methods become theirs |",
+        "The post is ready, at about 100 words.",
+        "| WORKSHOP | kein Rabatt | 0 % |",
+    ],
+)
+def test_citations_lengths_and_nought_need_no_source(text):
+    assert unsourced(text) == []
+
+
+def test_a_figure_after_a_citation_still_needs_one():
+    assert unsourced("By line 7, 130 people work there (Z. 8, 12 %).") == ["130 people", "12 %"]
+
+
+def test_a_number_that_ends_a_sentence_is_not_taken_for_a_date():
+    assert unsourced("Days quoted: 12.5. No reserve.", "12.5 days") == []
+    assert unsourced("Start am 12.5. in Ulm", "12 Tage") == ["12.5."]
+
+
+def test_the_days_between_two_dates_are_worked_out():
+    source = "Submit by 2027-01-21. Bids bind until 2027-03-21."
+    assert unsourced("Submit by 2027-01-21\n\nBinding until 2027-03-21: 59 days", source) == []
+    assert unsourced("Submit by 2027-01-21\n\nBinding until 2027-03-21: 61 days", source) != []
+
+
 def test_a_sum_needs_its_operands_beside_it_and_sourced():
     source = "4.000 € and 2.500 €"
     assert unsourced("4.000 € + 2.500 € = 6.500 €", source) == []
