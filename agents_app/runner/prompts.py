@@ -16,13 +16,18 @@ from agents_app.runtime.notes import escape_tags, note
 from agents_app.system.text import headline
 from agents_app.tools.registry import Caller, not_set_up
 from agents_app.workspace.inbox import order_paths
+from agents_app.workspace.library import list_library
 from agents_app.workspace.locale import in_english
+from agents_app.workspace.nesting import is_within
 from agents_app.workspace.profile import read_profile
 from agents_app.workspace.reading import BrokenFile
 
-PARKED = "Fleet parks this job here. It goes on with the message that brings the answer."
-BLOCKED = "A brake has stopped this job. The owner will say how to go on."
-STOPPED = "Fleet has stopped this run."
+MAX_LIBRARY_FILES = 20
+
+# The model reads these only when its job goes on, and Claude Code puts them after the new prompt.
+PARKED = "The job waited here. It goes on now, with the latest message."
+BLOCKED = "A brake stopped the job here. The latest message says how it goes on."
+STOPPED = "Fleet stopped the job here. The latest message says how it goes on."
 
 
 def briefing(agent: Agent, limits: Limits) -> str:
@@ -101,10 +106,19 @@ def about_crew(agent: Agent) -> str:
             )
         for rule in waiting_rules_for(agent, crew):
             lines.append(
-                f"Handoffs by rule {rule.number} start no job, and lie in your inbox if there are "
-                f"any. When an order has you take one up, your task is: {rule.task}"
+                f"If an order has you take up a handoff in your inbox that names rule "
+                f"{rule.number}, your task is: {rule.task}"
             )
     return note("crew", "\n".join(lines))
+
+
+def about_library(limits: Limits) -> str:
+    """Name the library's first files, which saves the model a request to look for them."""
+    root, closed = limits.site.library, limits.closed_by_rules["Read"]
+    paths = [one.path for one in list_library() if not is_within(root / one.path, closed)]
+    shown = json.dumps(paths[:MAX_LIBRARY_FILES], ensure_ascii=False)
+    more = f" and {len(paths) - MAX_LIBRARY_FILES} more" if paths[MAX_LIBRARY_FILES:] else ""
+    return note("note", f"../library/ holds {shown}{more}." if paths else "../library/ is empty.")
 
 
 def about_language() -> str:

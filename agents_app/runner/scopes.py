@@ -99,7 +99,9 @@ class AgentScope(Scope):
         return recap_for(self.run.job)
 
     def notes(self, *, has_order: bool, transcript: Path | None) -> list[str]:
-        notes = [prompts.about_crew(self.run.agent)] if has_order else []
+        notes = []
+        if has_order:
+            notes += [prompts.about_crew(self.run.agent), prompts.about_library(self.limits)]
         if has_order and not self.run.job.from_owner:
             notes.append(prompts.about_language())
         if has_order and (memory := memory_prompt(self.run.agent, self.limits)):
