@@ -70,8 +70,7 @@ class ReadDocument(Arguments):
 def read_document(caller: Caller, arguments: ReadDocument) -> str:
     """Read a Word, Excel or PowerPoint file, a .pdf, .eml, .msg, .zip, .csv or .vtt as text.
 
-    Comments, tracked changes, ticks and whatever is not text are marked in [brackets]. The files
-    inside a mail or an archive are saved in your folder. Never run soffice.
+    What is not plain text is marked in [brackets]. Never run soffice.
     """
     agent, path = caller.agent, PurePosixPath(arguments.path)
     _check_suffix(path)

@@ -94,8 +94,7 @@ def _colleagues_and_rules(caller: Caller) -> str:
 def propose_handoff(caller: Caller, arguments: ProposeHandoff) -> str:
     """Ask the owner to let you hand a case to a colleague, by a rule or outside the rules.
 
-    If they accept, you write it in a job of its own. A board status that fires a rule needs no
-    call.
+    A board status that fires a rule needs no call.
     """
     source, job = caller.agent, caller.run.job if caller.run else None
     rule, recipient = _find_rule_and_recipient(source, arguments)

@@ -27,7 +27,7 @@ State = Approval.State
 
 Replaces = Annotated[
     int | str | None,
-    Field(description="The id or checksum of your earlier version, whose request this voids."),
+    Field(description="The number or checksum of your earlier request, which this one voids."),
 ]
 
 

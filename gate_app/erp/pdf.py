@@ -24,7 +24,8 @@ TEMPLATE = Path(__file__).with_name("quote.typ")
 
 _PLURALS = {
     **{unit: f"{unit}e" for unit in ("Tag", "Personentag", "Beratertag", "Monat", "Jahr")},
-    **{unit: f"{unit}n" for unit in ("Stunde", "Woche")},
+    **{unit: f"{unit}n" for unit in ("Stunde", "Woche", "Pauschale", "Reise")},
+    **{unit: f"{unit}en" for unit in ("Fahrt", "Anfahrt", "Lizenz", "Schulung", "Übernachtung")},
     **{unit: f"{unit}s" for unit in ("day", "person-day", "hour", "week", "month", "year")},
     **{unit: f"{unit}s" for unit in ("workshop", "Workshop", "trip", "session", "licence", "user")},
     **{unit: f"{unit}s" for unit in ("Day", "Hour", "Week", "Month", "Year")},
