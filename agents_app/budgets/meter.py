@@ -27,7 +27,7 @@ class Meter:
         self._read_totals = read_totals
         self._start = self._latest = Totals()
         self._wanted: asyncio.Queue[None] = asyncio.Queue()
-        self._step_is_read = False
+        self._step_is_read = self._has_subagents = False
         self._windows: dict[str, stream.WindowUsed] = {}
 
     @property
@@ -53,6 +53,7 @@ class Meter:
             self._wanted.put_nowait(None)
         elif isinstance(event, stream.ToolCall):
             self._step_is_read = False
+            self._has_subagents |= event.tool == "Agent"
         elif isinstance(event, stream.Result):
             self._note(event.totals)
         elif isinstance(event, stream.WindowUsed):
@@ -77,7 +78,7 @@ class Meter:
 
         A reading that is slow to come does not hold up the run, and counts a step later.
         """
-        if not self._step_is_read and self._wanted.empty():
+        if (self._has_subagents or not self._step_is_read) and self._wanted.empty():
             self._wanted.put_nowait(None)  # A subagent's replies are not streamed.
         self._step_is_read = False
         with suppress(TimeoutError):

@@ -36,7 +36,7 @@ from agents_app.runner.scopes import Scope
 from agents_app.runner.waiting import AnswerWaiter, deliver_answers
 from agents_app.runtime.launch import Launch, Opening
 from agents_app.runtime.session import Session
-from agents_app.runtime.stream import SettingsFault, StreamEvent, ToolCall, ToolOutput
+from agents_app.runtime.stream import ReplyCutOff, SettingsFault, StreamEvent, ToolCall, ToolOutput
 from agents_app.system import doorbell
 from agents_app.system.text import Refusal
 from agents_app.tools.registry import Caller, Reply, call_tool, find_tool
@@ -63,6 +63,7 @@ class RunController:
         self._outcome = OutcomeReader()
         self._waiting = AnswerWaiter(run)
         self._stop: Ending | None = None
+        self._cut_off = asyncio.Event()
 
     async def run(self) -> Ending:
         """Run the process to its end, and return how it ended."""
@@ -71,6 +72,7 @@ class RunController:
                 watchers = [
                     self._recorder.keep_writing(),
                     self._meter.keep_reading(),
+                    self._watch_cut_offs(),
                     self._watch_owner(),
                     self._watch_silence(),
                     self._watch_disk(),
@@ -104,6 +106,8 @@ class RunController:
         self._meter.add(event)
         if isinstance(event, ToolCall):
             self._calls[event.id] = event
+        elif isinstance(event, ReplyCutOff):
+            self._cut_off.set()
         elif isinstance(event, ToolOutput):
             self._scope.readings.after(event)
             call = self._calls.pop(event.id, None)
@@ -161,6 +165,13 @@ class RunController:
         if not await self._meter.allows_request() and self._stop is None:
             self._stop = Ending(Run.Outcome.OVER_BUDGET)
             self._session.halt(prompts.STOPPED)
+
+    async def _watch_cut_offs(self) -> None:
+        """Keep to the budget when a reply is cut off: Claude Code then goes on without a hook."""
+        while await self._cut_off.wait():
+            self._cut_off.clear()
+            if not await self._meter.allows_request() and self._stop is None:
+                await self._interrupt(Ending(Run.Outcome.OVER_BUDGET))
 
     async def _watch_owner(self) -> None:
         with doorbell.listening(doorbell.RUNS) as bell:

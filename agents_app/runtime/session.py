@@ -274,6 +274,8 @@ class Session:
                 self._host.vet(ToolCall(call_id or "", hook["tool_name"], arguments))
                 if hook["tool_name"] == "Bash":
                     await self._renew_sandbox()
+                elif hook["tool_name"] == "Agent" and self._before_request:
+                    await self._before_request()  # A subagent begins with a request of its own.
             except Refusal as refusal:
                 return _deny(str(refusal))
         elif self._before_request and not self._halt_reason:
