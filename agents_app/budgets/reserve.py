@@ -12,6 +12,9 @@ from agents_app.models import Job, Message, UsageWindow
 from agents_app.runtime.stream import WindowUsed
 from agents_app.system import doorbell
 
+STARTED_BY_HAND = "The owner has started it by hand."
+"""In the background of a schedule's job."""
+
 
 def record_windows(windows: Iterable[WindowUsed]) -> None:
     """Store how much of each of the subscription's limits Claude Code says is used."""
@@ -35,13 +38,20 @@ def window_in_reserve() -> UsageWindow | None:
 
 
 def attended(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    """Select the owner's orders, the answers that those wait for, and jobs that they wrote to."""
+    """Select what the owner has ordered, started, written to or put first, and what that awaits."""
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
     words = Message.objects.filter(kind__in=[Message.Kind.ADDITION, Message.Kind.ANSWER])
-    return jobs.filter(
+    found = unfinished.filter(
         Q(origin__in=Job.OWNER_ORIGINS)
-        | Q(parent__origin__in=Job.OWNER_ORIGINS, parent__state=Job.State.PARKED)
-        | Q(pk__in=words.filter(job__in=jobs).values("job"))
+        | Q(origin=Job.Origin.SCHEDULE, background__contains=STARTED_BY_HAND)
+        | Q(pk__in=words.filter(job__in=unfinished).values("job"))
+        | Q(priority__gt=0)
     )
+    ids: set[int] = set()
+    while new := set(found.values_list("pk", flat=True)) - ids:
+        ids |= new
+        found = unfinished.filter(parent__in=new, parent__state=Job.State.PARKED)
+    return jobs.filter(pk__in=ids)
 
 
 def why_in_reserve(job: Job) -> str:

@@ -11,8 +11,10 @@ from agents_app.budgets.reserve import record_windows
 from agents_app.jobs.control import tell_job
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.orders import start_automatic_job
+from agents_app.jobs.queue import move_to_front
 from agents_app.models import Job
 from agents_app.runtime.stream import WindowUsed
+from agents_app.schedules.recurring import run_schedule_now
 from agents_app.workspace.editing import version_of
 from agents_app.workspace.reading import BrokenFile
 from tests.steps import order
@@ -69,6 +71,30 @@ def test_the_answer_that_an_order_waits_for_starts(anna, charly):
     assert claim(answer.pk) is None
     Job.objects.filter(pk=asking.pk).update(state=Job.State.PARKED)
     assert claim(answer.pk)
+
+
+def test_so_does_the_answer_that_this_answer_waits_for(anna, charly, hire):
+    report(90)
+    asking = order("Ask Charly", to=anna)
+    answer = scheduled(charly, "handoff", parent=asking)
+    further = scheduled(hire("Otto"), "handoff", parent=answer)
+    Job.objects.filter(pk=answer.pk).update(state=Job.State.PARKED)
+    assert claim(further.pk) is None
+    Job.objects.filter(pk=asking.pk).update(state=Job.State.PARKED)
+    assert claim(further.pk)
+
+
+def test_a_schedule_that_the_owner_starts_by_hand_does_not_wait(hire):
+    report(90)
+    bea = hire("Bea", schedules=[{"name": "Plan", "when": "0 3 1 1 *", "task": "Plan."}])
+    assert claim(run_schedule_now(bea, "Plan").pk)
+
+
+def test_a_job_that_the_owner_moves_to_the_front_starts(anna):
+    report(90)
+    job = scheduled(anna)
+    move_to_front(job.pk)
+    assert claim(job.pk)
 
 
 @pytest.mark.parametrize(("typed", "saved"), [("30", 30), (" 30 % ", 30), ("", 0), ("off", 0)])
