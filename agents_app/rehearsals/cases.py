@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from django.conf import settings
@@ -17,16 +17,27 @@ from agents_app.crew.starter import language_of, read_base, starter_folders
 from agents_app.handoffs.rules import find_member
 from agents_app.models import Agent
 from agents_app.sources.figures import Kind
+from agents_app.system.text import Refusal, headline
+from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.reading import read_json
 
 REHEARSALS = "rehearsals"
 CASE_FILE = "case.json"
 
-_DAY = re.compile(r"\{\{today([+-]\d{1,4})?\}\}")
+SHARED = (LIBRARY, "erp")
+"""The folders beside the cases that are no case."""
+
+_DAY = re.compile(r"\{\{ *today *(?:([+-]) *(\d{1,4}) *)?\}\}", re.IGNORECASE)
 
 
 def _as_pattern(text: str) -> str:
-    if text.startswith("/") or ".." in text.split("/"):
+    """Return a pattern that finds files. One that names a folder stands for all that is in it."""
+    text = text.replace("\\", "/")
+    if text.endswith(("/", "/**")) or text == "**":
+        text = f"{text.removesuffix('**')}**/*"
+    steps = PurePosixPath(text).parts
+    is_inside = steps and steps[0] not in ("/", "//", "~") and ".." not in steps
+    if not is_inside or any("**" in step and step != "**" for step in steps):
         raise ValueError(_("write a path inside the agent's folder, such as cases/*/note.md"))
     return text
 
@@ -69,12 +80,22 @@ class Script(BaseModel):
 class Case:
     folder: Path
     script: Script
-    agent: Agent | None
-    """None if nobody in the crew has that name."""
+    agent: Agent
 
     @property
     def name(self) -> str:
         return self.folder.name
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A case that cannot be played."""
+
+    reason: str
+    agent: Agent | None = None
+    """Whose it is, if that is known."""
+    is_faulty: bool = True
+    """False if the crew merely lacks an agent that it names."""
 
 
 def cases_folder() -> Path:
@@ -83,18 +104,41 @@ def cases_folder() -> Path:
     return own if own.is_dir() else starter_folders(language_of(read_base()))[-1] / REHEARSALS
 
 
-def read_cases(crew: Sequence[Agent]) -> list[Case]:
-    """Read all cases. Raises `BrokenFile` for one that is faulty."""
-    files = sorted(cases_folder().glob(f"[!.]*/{CASE_FILE}"))
-    return [read_case(file.parent, crew) for file in files]
+def read_cases(crew: Sequence[Agent], left_out: list[LeftOut] | None = None) -> list[Case]:
+    """Return the cases that can be played, and add the others to `left_out`."""
+    folders = sorted(cases_folder().glob("[!.]*/"))
+    found = [read_case(folder, crew) for folder in folders if folder.name not in SHARED]
+    if left_out is not None:
+        left_out += [one for one in found if isinstance(one, LeftOut)]
+    return [one for one in found if isinstance(one, Case)]
 
 
-def read_case(folder: Path, crew: Sequence[Agent]) -> Case:
-    name = f"{REHEARSALS}/{folder.name}/{CASE_FILE}"
-    script = read_json(folder / CASE_FILE, name).validate(Script)
-    return Case(folder, script, find_member(crew, script.agent))
+def read_case(folder: Path, crew: Sequence[Agent]) -> Case | LeftOut:
+    def because(cause: object) -> str:
+        return _("{case} is left out. {cause}").format(case=headline(folder.name), cause=cause)
+
+    if not (folder / CASE_FILE).exists():
+        return LeftOut(because(_("Its folder has no case.json.")), is_faulty=False)
+    agent = None
+    try:
+        document = read_json(folder / CASE_FILE, f"{REHEARSALS}/{folder.name}/{CASE_FILE}")
+        agent = find_member(crew, str(document.data.get("agent")).strip())
+        script = document.validate(Script)
+    except Refusal as fault:
+        return LeftOut(because(fault), agent)
+    for name in filter(None, [script.agent, script.passes_to]):
+        member = find_member(crew, name)
+        if member is None:
+            words = _("{case} is left out, because no agent is called {name}.")
+            reason = words.format(case=headline(folder.name), name=headline(name))
+            return LeftOut(reason, agent, is_faulty=False)
+        if member.broken:
+            return LeftOut(because(member.problems[0]), agent)
+    assert agent
+    return Case(folder, script, agent)
 
 
 def with_dates(text: str) -> str:
     """Put dates in place of {{today}} and {{today+14}}, so that a case does not age."""
-    return _DAY.sub(lambda day: str(timezone.localdate() + timedelta(int(day[1] or 0))), text)
+    today = timezone.localdate()
+    return _DAY.sub(lambda day: str(today + timedelta(int("".join(day.groups("0"))))), text)

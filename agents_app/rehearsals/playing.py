@@ -1,5 +1,6 @@
 """Plays one case. This runs in a process of its own, whose home is the twin."""
 
+import json
 import time
 from contextlib import ExitStack
 from typing import Any
@@ -17,10 +18,10 @@ from agents_app.jobs.dispatch import why_held
 from agents_app.jobs.orders import place_order
 from agents_app.jobs.questions import PERMISSION, QUESTION, REQUEST
 from agents_app.jobs.routing import choose_route
-from agents_app.models import Decision, Event, Hold, Job
-from agents_app.rehearsals.cases import CASE_FILE, Case, read_case
+from agents_app.models import Agent, Decision, Event, Hold, Job
+from agents_app.rehearsals.cases import CASE_FILE, Case, LeftOut, read_case
 from agents_app.rehearsals.judging import judge, written_texts
-from agents_app.rehearsals.twin import CASE
+from agents_app.rehearsals.twin import CASE, FORMER_FOLDERS
 from agents_app.runner.task import run_job
 from agents_app.system.text import Refusal, clip
 
@@ -34,7 +35,12 @@ def play_case() -> dict[str, Any]:
     folder = settings.FLEET_HOME / CASE
     if settings.FLEET_HOME.parts[-3:] != ("state", "run", "rehearsal") or Job.objects.exists():
         raise Refusal("This command is a step of `fleet rehearse`, and runs only in its twin.")
+    refresh_crew()
+    for name, former in json.loads((settings.FLEET_HOME / FORMER_FOLDERS).read_bytes()).items():
+        Agent.objects.filter(folder=name).update(former_folders=former)
     case = read_case(folder, refresh_crew())
+    if isinstance(case, LeftOut):
+        raise Refusal(case.reason)
     with ExitStack() as stack:
         attached = [path for path in sorted(folder.iterdir()) if path.name != CASE_FILE]
         files = [File(stack.enter_context(path.open("rb")), path.name) for path in attached]
@@ -44,6 +50,7 @@ def play_case() -> dict[str, Any]:
     texts = list(written_texts(job).items())[:MAX_SHOWN_FILES]
     return {
         "is_held": Hold.objects.exists(),
+        "order": job.text,
         "state": job.state,
         "result": clip(stop or job.result, MAX_SHOWN_LENGTH),
         "cost": str(sum(run.cost for run in job.runs.all())),

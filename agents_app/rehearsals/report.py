@@ -1,12 +1,13 @@
 """Sets a played case's checks beside those of the time before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents_app.models import Agent, PlayedCase
+from agents_app.models import PlayedCase
+from agents_app.rehearsals.cases import Case
 
 LABELS = {
     "done": gettext_lazy("The job is done"),
@@ -31,7 +32,7 @@ class Line:
 
     @property
     def label(self) -> str:
-        return str(LABELS[self.check])
+        return str(LABELS.get(self.check, self.check))  # An erasure may have replaced the name.
 
     @property
     def change(self) -> str:
@@ -59,8 +60,7 @@ def report_of(played: PlayedCase) -> Report:
     return Report(played, before, lines)
 
 
-def latest_reports(agent: Agent | None) -> list[Report]:
-    """Return the latest report on each case of an agent, or with None of the whole crew."""
-    played = PlayedCase.objects.filter(agent=agent) if agent else PlayedCase.objects.all()
-    latest = played.values("agent", "name").annotate(latest=Max("pk")).values("latest")
-    return [report_of(one) for one in played.filter(pk__in=latest).order_by("name")]
+def latest_reports(cases: Sequence[Case]) -> list[Report]:
+    """Return the latest report on each of these cases that has been played."""
+    played = (PlayedCase.objects.filter(agent=one.agent, name=one.name) for one in cases)
+    return [report_of(latest) for rows in played if (latest := rows.order_by("pk").last())]

@@ -1,10 +1,12 @@
 """Runs a rehearsal case by case within its cap, from the command or on request from the page."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -16,8 +18,8 @@ from django.utils.translation import gettext as _
 
 from agents_app.budgets.usage import money
 from agents_app.crew.sync import refresh_crew
-from agents_app.models import Agent, PlayedCase, Rehearsal
-from agents_app.rehearsals.cases import REHEARSALS, Case, read_cases
+from agents_app.models import Agent, PlayedCase, Rehearsal, Run
+from agents_app.rehearsals.cases import REHEARSALS, Case, LeftOut, cases_folder, read_cases
 from agents_app.rehearsals.twin import build_twin
 from agents_app.runtime.children import Lifeline
 from agents_app.runtime.installation import agent_environment
@@ -28,6 +30,7 @@ from agents_app.workspace.locale import current_language, owners_locale
 LOCK = "rehearsal"
 RECORD = "record.json"
 """In the twin's home: what its process has to report."""
+DATABASE = "state/fleet.sqlite3"
 
 CASE_BUDGET = Decimal(2)
 LAST_REPLY = Decimal(1)
@@ -38,17 +41,40 @@ START_SECONDS = 300
 KEPT_OF_A_CASE = 5
 
 
+def survey_cases(agent: Agent | None) -> tuple[list[Case], list[LeftOut]]:
+    """Return an agent's cases, or with None the whole crew's, and those that may be missed."""
+    left_out: list[LeftOut] = []
+    cases = [case for case in read_cases(refresh_crew(), left_out) if agent in (None, case.agent)]
+    if agent:
+        left_out = [
+            one
+            for one in left_out
+            if one.agent == agent or (one.agent is None and (one.is_faulty or not cases))
+        ]
+    return cases, left_out
+
+
 def cases_for(agent: Agent | None) -> list[Case]:
-    """Return an agent's cases, or with None those of the whole crew."""
-    cases = [case for case in read_cases(refresh_crew()) if case.agent]
-    cases = [case for case in cases if agent in (None, case.agent)]
+    """Return the cases to play. Raises `Refusal` if there is none."""
+    cases, left_out = survey_cases(agent)
     if not cases:
-        words = _(
-            'There is no case for {agent}. Copy a folder in {folder}, and change "agent" and '
-            "the order in its case.json."
-        )
-        raise Refusal(words.format(agent=agent or _("this crew"), folder=f"{REHEARSALS}/"))
+        raise Refusal(describe_no_case(agent, left_out))
     return cases
+
+
+def describe_no_case(agent: Agent | None, left_out: Sequence[LeftOut]) -> str:
+    """Say what to do about having no case to play."""
+    if any(one.agent for one in left_out):
+        return _("No case can be played until that is mended.")
+    own = settings.FLEET_WORKSPACE / REHEARSALS
+    words = _(
+        'There is no case for {agent}. Copy a folder in {folder}, and change "agent" and '
+        "the order in its case.json."
+    ).format(agent=agent or _("this crew"), folder=f"{own}/")
+    if cases_folder() == own:
+        return words
+    first = _("That folder does not exist yet, so first copy {shipped} there.")
+    return f"{words} {first.format(shipped=cases_folder())}"
 
 
 def cap_for(cases: Sequence[Case]) -> Decimal:
@@ -58,8 +84,10 @@ def cap_for(cases: Sequence[Case]) -> Decimal:
 
 def current_rehearsal() -> Rehearsal | None:
     """Return the rehearsal that is running or about to. One that a crash broke off is neither."""
-    latest = Rehearsal.objects.filter(ended_at=None).order_by("pk").last()
-    if latest is None or latest.is_started:
+    latest = Rehearsal.objects.order_by("pk").last()
+    if latest is None or latest.ended_at:
+        return None
+    if latest.is_started:
         return latest if locks.is_held(LOCK) else None
     return latest if (timezone.now() - latest.created_at).total_seconds() < START_SECONDS else None
 
@@ -93,6 +121,7 @@ def run_requested(rehearsal_id: int) -> None:
 def stop_rehearsal() -> None:
     if rehearsal := current_rehearsal():
         _end(rehearsal, _("You stopped it."))
+    doorbell.refresh_pages()  # A page may still show one that a crash broke off.
 
 
 def rehearse(
@@ -111,6 +140,8 @@ def rehearse(
             fault = ""
         except (Refusal, OSError) as error:
             fault = str(error)
+        except KeyboardInterrupt:
+            fault = _("You stopped it.")
         finally:
             _end(rehearsal, fault)
     return list(rehearsal.cases.order_by("pk"))
@@ -118,7 +149,6 @@ def rehearse(
 
 def _play(rehearsal: Rehearsal, case: Case) -> None:
     """Play a case and store it. Raises `Refusal` if the rehearsal cannot go on."""
-    assert case.agent
     budget = min(CASE_BUDGET, rehearsal.cap - rehearsal.cost - LAST_REPLY)
     if budget <= 0:
         raise Refusal(_("The cap leaves nothing for {case} and after.").format(case=case.name))
@@ -126,11 +156,9 @@ def _play(rehearsal: Rehearsal, case: Case) -> None:
     with build_twin(case, crew, float(budget)) as home:
         record = _run_process(rehearsal, case, home)
     is_held = record.pop("is_held")
-    if record["cost"] != "0" or not is_held:
+    if Decimal(record["cost"]) or not is_held:
         with transaction.atomic():
-            rehearsal.cases.create(
-                agent=case.agent, name=case.name, order=case.script.order, **record
-            )
+            rehearsal.cases.create(agent=case.agent, name=case.name, **record)
             same = PlayedCase.objects.filter(agent=case.agent, name=case.name)
             same.exclude(pk__in=same.order_by("-pk")[:KEPT_OF_A_CASE]).delete()
             doorbell.refresh_pages()
@@ -151,7 +179,7 @@ def _run_process(rehearsal: Rehearsal, case: Case, home: Path) -> dict[str, Any]
         "FLEET_PARK_AFTER_SECONDS": "0.001",  # A question is answered between two runs.
     }
     lifeline = Lifeline([sys.executable, "-P", "-m", "fleet_project", "play_case"], [])
-    log, deadline = home / "log", time.monotonic() + CASE_SECONDS
+    log = home / "log"
     with log.open("wb") as output:
         process = subprocess.Popen(
             lifeline.command,
@@ -164,25 +192,45 @@ def _run_process(rehearsal: Rehearsal, case: Case, home: Path) -> dict[str, Any]
             start_new_session=True,
         )
     try:
-        while process.poll() is None:
-            if not Rehearsal.objects.filter(pk=rehearsal.pk, ended_at=None).exists():
-                raise Refusal(_("You stopped it."))
-            if time.monotonic() > deadline:
-                words = _("{case} had not ended after {minutes} minutes.")
-                raise Refusal(words.format(case=case.name, minutes=CASE_SECONDS // 60))
-            time.sleep(0.25)
+        stop = _watch(rehearsal, case, process)
     finally:
         lifeline.cut()
         process.wait()
-    if not (home / RECORD).exists():
-        cause = headline(log.read_text(errors="replace").strip().rpartition("\n")[2], 500)
-        raise Refusal(_("{case} could not be played: {cause}").format(case=case.name, cause=cause))
-    record: dict[str, Any] = json.loads((home / RECORD).read_bytes())
-    return record
+    with suppress(FileNotFoundError, ValueError):
+        record: dict[str, Any] = json.loads((home / RECORD).read_bytes())
+        if not stop:
+            return record
+    cause = headline(log.read_text(errors="replace").strip().rpartition("\n")[2], 500)
+    stop = stop or _("{case} could not be played: {cause}").format(case=case.name, cause=cause)
+    if cost := _cost_in(home):
+        words = _("Until then, {case} had cost at least {cost}.")
+        stop = f"{stop} {words.format(case=case.name, cost=money(cost))}"
+    raise Refusal(stop)
+
+
+def _watch(rehearsal: Rehearsal, case: Case, process: subprocess.Popen[bytes]) -> str:
+    """Wait until the twin's process has ended, or return why it has to be stopped."""
+    deadline = time.monotonic() + CASE_SECONDS
+    with suppress(KeyboardInterrupt):
+        while Rehearsal.objects.filter(pk=rehearsal.pk, ended_at=None).exists():
+            if process.poll() is not None:
+                return ""
+            if time.monotonic() > deadline:
+                words = _("{case} had not ended after {minutes} minutes.")
+                return words.format(case=case.name, minutes=CASE_SECONDS // 60)
+            time.sleep(0.25)
+    return _("You stopped it.")
+
+
+def _cost_in(home: Path) -> Decimal:
+    """Return what a twin had booked when its process ended without a record."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(home / DATABASE)) as database:
+        [cost] = database.execute(f"SELECT TOTAL(cost) FROM {Run._meta.db_table}").fetchone()
+        return Decimal(str(cost))
+    return Decimal(0)
 
 
 def _end(rehearsal: Rehearsal, fault: str) -> None:
-    running = Rehearsal.objects.filter(pk=rehearsal.pk, ended_at=None)
-    running.update(ended_at=timezone.now(), fault=fault)
+    Rehearsal.objects.filter(pk=rehearsal.pk).update(ended_at=timezone.now(), fault=fault)
     rehearsal.refresh_from_db()
     doorbell.refresh_pages()

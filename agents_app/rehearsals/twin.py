@@ -4,6 +4,7 @@ It gets nothing else of the owner's: no case, board, inbox, memory or library, n
 hook or server, and no account, connection or ERP.
 """
 
+import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -18,15 +19,19 @@ from agents_app.budgets.limits import BUDGETS
 from agents_app.crew.imports import imports_in
 from agents_app.crew.memory import MEMORY
 from agents_app.models import Agent
-from agents_app.rehearsals.cases import Case, with_dates
+from agents_app.rehearsals.cases import CASE_FILE, Case, with_dates
+from agents_app.runtime.installation import provider_variables
 from agents_app.workspace.inbox import INBOX
 from agents_app.workspace.library import LIBRARY
 from agents_app.workspace.manifest import HANDOFF_RULES, MANIFEST, read_manifest
 from agents_app.workspace.nesting import is_within
-from agents_app.workspace.reading import format_json, read_text
+from agents_app.workspace.reading import format_json
 
 CASE = "case"
 """In the twin's home: its case.json and the order's attachments."""
+
+FORMER_FOLDERS = "former-folders.json"
+"""In the twin's home: the folders that renamed agents had, by which cases and rules name them."""
 
 MAX_REPLY_TOKENS = 16_000
 MAX_TOKENS = 3_000_000
@@ -34,8 +39,15 @@ MAX_TOKENS = 3_000_000
 
 _BRIEFS = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"]
 _BRIEF_FOLDERS = [".claude/rules", ".claude/skills", ".claude/agents"]
-_WORK = {"cases", INBOX, LIBRARY, MEMORY, "board.md"}
+_BOARD = "board.md"
+_WORK = {"cases", INBOX, LIBRARY, MEMORY, _BOARD}
 _KEPT_OF_MANIFEST = {"name", "aliases", "role", "model", "dispatcher", "tools"}
+_KEPT_OF_SETTINGS = ["model", "effortLevel", "apiKeyHelper"]
+# A budget stops a job only after the replies under way. These make that one, and bound its cost.
+_BOUNDS = {
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_REPLY_TOKENS),
+    "CLAUDE_CODE_MAX_TOOL_USE_CONCURRENCY": "1",
+}
 _TEXT_FILES = {".md", ".txt", ".csv", ".vtt", ".eml", ".json"}
 
 
@@ -47,14 +59,17 @@ def build_twin(case: Case, crew: Sequence[Agent], budget: float) -> Iterator[Pat
     shutil.rmtree(home, ignore_errors=True)
     (home / "state").mkdir(mode=0o700, parents=True)
     try:
-        _copy_briefs(settings.FLEET_WORKSPACE, workspace)
+        workspace.mkdir()
         with suppress(FileNotFoundError):
             shutil.copy(settings.FLEET_WORKSPACE / HANDOFF_RULES, workspace)
         limits = {"cost_usd": budget, "tokens": MAX_TOKENS}
         (workspace / BUDGETS).write_text(format_json({"job": limits}))
         for agent in crew:
             _copy_agent(agent, workspace / agent.folder)
+        _copy_briefs(crew, workspace)
         _copy_case(case, home, workspace)
+        former = {agent.folder: agent.former_folders for agent in crew}
+        (home / FORMER_FOLDERS).write_text(json.dumps(former))
         yield home
     finally:
         site = this_site()
@@ -65,41 +80,48 @@ def build_twin(case: Case, crew: Sequence[Agent], budget: float) -> Iterator[Pat
 
 
 def _copy_agent(agent: Agent, twin: Path) -> None:
-    _copy_briefs(agent.path, twin)
+    """Write an agent's manifest and settings without what reaches out, and an empty board."""
+    (twin / SETTINGS).parent.mkdir(parents=True)
     manifest = read_manifest(agent.path).model_dump(include=_KEPT_OF_MANIFEST)
     manifest["tools"] = [tool for tool in manifest["tools"] if tool != "WebSearch"]
-    (twin / MANIFEST).write_text(format_json(manifest))
-    (twin / "board.md").write_text("| Case | Status | Next step | Due |\n|---|---|---|---|\n")
+    board = Path(os.path.normpath(twin / agent.board))
+    board = board if is_within(board.parent, [twin]) else twin / _BOARD
+    board.parent.mkdir(parents=True, exist_ok=True)
+    board.write_text("| Case | Status | Next step | Due |\n|---|---|---|---|\n")
+    (twin / MANIFEST).write_text(format_json({**manifest, "board": str(board.relative_to(twin))}))
 
     own = read_own_settings(agent.path)
     rules = {"deny": own.parsed.permissions.deny, "ask": own.parsed.permissions.ask}
-    kept = {key: own.merged[key] for key in ("model", "effortLevel") if key in own.merged}
-    # A budget stops a job only after a reply, so this bounds what that reply can cost.
-    variables = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_REPLY_TOKENS)}
-    (twin / SETTINGS).parent.mkdir(exist_ok=True)
+    kept = {key: own.merged[key] for key in _KEPT_OF_SETTINGS if key in own.merged}
+    variables = provider_variables(own.parsed.env) | _BOUNDS
     (twin / SETTINGS).write_text(format_json({**kept, "permissions": rules, "env": variables}))
 
 
-def _copy_briefs(folder: Path, twin: Path) -> None:
-    """Copy a folder's instructions, and the files in it that they import, but none of its work."""
-    twin.mkdir(parents=True, exist_ok=True)
-    waiting = [folder / name for name in _BRIEFS]
-    waiting += [file for name in _BRIEF_FOLDERS for file in (folder / name).rglob("*")]
+def _copy_briefs(crew: Sequence[Agent], twin: Path) -> None:
+    """Copy the instructions, and the workspace's files that they import, but none of the work."""
+    workspace = settings.FLEET_WORKSPACE
+    waiting = []
+    for folder in [workspace, *(agent.path for agent in crew)]:
+        waiting += [folder / name for name in _BRIEFS]
+        for name in _BRIEF_FOLDERS:  # Unlike "**", a "*" follows the link that a skill may be.
+            waiting += [*(folder / name).glob("*"), *(folder / name).glob("*/**/*")]
+    boards = [Path(os.path.normpath(agent.path / agent.board)) for agent in Agent.objects.all()]
     while waiting:
         file = Path(os.path.normpath(waiting.pop()))
-        if not (file.is_file() and is_within(file, [folder])):
+        if not (file.is_file() and is_within(file, [workspace])) or is_within(file, boards):
             continue
-        copy = twin / file.relative_to(folder)
-        if not copy.exists() and _WORK.isdisjoint(file.relative_to(folder).parts):
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, copy)
+        path = file.relative_to(workspace)
+        is_work = ".claude" not in path.parts[:2] and _WORK & set(map(str.lower, path.parts))
+        if not (is_work or (twin / path).exists()):
+            (twin / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, twin / path)
             if file.suffix == ".md":
-                waiting += [file.parent / one for one in imports_in(read_text(file, str(file)))]
+                text = file.read_text(encoding="utf-8-sig", errors="replace")
+                waiting += [file.parent / one for one in imports_in(text)]
 
 
 def _copy_case(case: Case, home: Path, workspace: Path) -> None:
     """Put the invented files in place: those that all cases share first, then the case's own."""
-    assert case.agent
     places = {
         LIBRARY: workspace / LIBRARY,
         "erp": home / "erp",
@@ -112,13 +134,14 @@ def _copy_case(case: Case, home: Path, workspace: Path) -> None:
                 shutil.copytree(source, target, copy_function=_copy_dated, dirs_exist_ok=True)
     (home / CASE).mkdir()
     for file in case.folder.glob("[!.]*"):
-        if file.is_file():
+        # An editor's copy, such as case.json~, would tell the agent what is checked.
+        if file.is_file() and (file.name == CASE_FILE or not file.match(f"{CASE_FILE}*")):
             _copy_dated(str(file), str(home / CASE / file.name))
 
 
 def _copy_dated(source: str, target: str) -> None:
     if Path(source).suffix.lower() in _TEXT_FILES:
-        text = Path(source).read_text(encoding="utf-8", errors="surrogateescape")
-        Path(target).write_text(with_dates(text), encoding="utf-8", errors="surrogateescape")
+        text = Path(source).read_bytes().decode(errors="surrogateescape")
+        Path(target).write_bytes(with_dates(text).encode(errors="surrogateescape"))
     else:
         shutil.copy(source, target)

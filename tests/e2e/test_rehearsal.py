@@ -22,7 +22,7 @@ CHECKS = [
     "total",
 ]
 CASE = {
-    "agent": "Otto",
+    "agent": "otto",
     "order": "Quote 10 days for Merrow Tools by {{today+3}}",
     "answer": "They have not said.",
     "files": ["cases/*/calculation.md"],
@@ -85,13 +85,16 @@ def test_each_check_passes_on_a_good_script_and_fails_on_a_bad_one(fleet):
     report = fleet.json("rehearse", "Otto", "--yes")
     assert [(line["check"], line["detail"]) for line in report] == [(name, "") for name in CHECKS]
     assert all(line["passed"] and line["case"] == "mine" for line in report)
+    assert "{{today" not in report[0]["job"]["order"]
     assert report[0]["job"]["result"] == "It is on your desk." and report[0]["job"]["cost_usd"] > 0
     seen = fleet.model.requests[-1].text
     assert "Count in guineas." in seen and "They have not said." in seen and "write gift.md" in seen
     assert "The real customer" not in seen and "{{today" not in seen
 
+    (otto / "agent.json").write_text((otto / "agent.json").read_text().replace("Otto", "Paul"))
+    otto = otto.rename(otto.with_name("paul"))
     fleet.model.script_for = lambda request: bad
-    report = fleet.json("rehearse", "Otto", "--yes", status=1)
+    report = fleet.json("rehearse", "Paul", "--yes", status=1)
     changes = [(line["check"], line["passed_before"], line["passed"]) for line in report]
     assert changes == [(name, True, False) for name in CHECKS]
     assert report[-1]["detail"] == "The total is 15708.00, and should be 14280."
@@ -125,6 +128,29 @@ def test_it_asks_first_and_a_runaway_model_stays_below_the_cap(fleet):
     assert 0.5 <= done["job"]["cost_usd"] <= 1.5
     assert "The cap leaves nothing for second" in accepted.stderr
     assert {request.body["max_tokens"] for request in fleet.model.requests} == {16_000}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("way", ["subagents", "cut off"])
+def test_replies_that_no_tool_call_precedes_stay_below_the_cap_too(fleet, way):
+    never = fleet.model.gate()
+
+    def script(request):
+        if way == "cut off":
+            yield Say("A long plan", "max_tokens")
+            never.wait(60)  # A reply of that length takes minutes.
+        elif request.order == "Think":
+            yield [Call("Agent", description="Think", prompt=f"Part {n}") for n in range(8)]
+        yield Say("Thought.")
+
+    fleet.hire("Zoe", tools=["Agent"])
+    own_case(fleet, "mine", agent="zoe", order="Think")
+    fleet.model.script_for = lambda request: script
+    fleet.model.server.cached_tokens = 150_000
+    cap = {"subagents": "1.05", "cut off": "1.01"}[way]
+    [done, *_] = fleet.json("rehearse", "zoe", "--yes", "--max-cost", cap, status=1)
+    assert done["detail"] == "The case has used its share of the cap."
+    assert len(fleet.model.requests) <= 2
 
 
 @pytest.mark.thorough

@@ -1,5 +1,6 @@
 """An agent's rehearsal: what it may cost, the button, and the latest reports."""
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -12,26 +13,26 @@ from agents_app.rehearsals.running import (
     cap_for,
     cases_for,
     current_rehearsal,
+    describe_no_case,
     request_rehearsal,
     stop_rehearsal,
+    survey_cases,
 )
 from agents_app.system.text import Refusal
 
 
 def rehearsal(request: HttpRequest, folder: str) -> HttpResponse:
     agent = find_agent(folder)
-    try:
-        cases, problem = cases_for(agent), ""
-    except Refusal as refusal:
-        cases, problem = [], str(refusal)
+    cases, left_out = survey_cases(agent)
     context = {
         "agent": agent,
         "cases": cases,
-        "problem": problem,
+        "left_out": left_out,
+        "problem": "" if cases else describe_no_case(agent, left_out),
         "cap": cap_for(cases),
         "current": current_rehearsal(),
-        "latest": Rehearsal.objects.filter(agent=agent).order_by("pk").last(),
-        "reports": latest_reports(agent),
+        "latest": Rehearsal.objects.filter(Q(agent=agent) | Q(agent=None)).order_by("pk").last(),
+        "reports": latest_reports(cases),
     }
     return render(request, "crew/rehearsal.html", context)
 

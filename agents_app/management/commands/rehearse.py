@@ -10,12 +10,17 @@ from django.core.management.base import CommandParser
 from django.utils.translation import gettext as _
 
 from agents_app.budgets.usage import money
-from agents_app.crew.sync import refresh_crew
 from agents_app.management.base import FAILED, FleetCommand, find_agent_by_name
 from agents_app.models import Agent
-from agents_app.rehearsals.cases import Case, read_cases
+from agents_app.rehearsals.cases import Case
 from agents_app.rehearsals.report import Report, latest_reports, report_of
-from agents_app.rehearsals.running import cap_for, cases_for, create_rehearsal, rehearse
+from agents_app.rehearsals.running import (
+    cap_for,
+    cases_for,
+    create_rehearsal,
+    rehearse,
+    survey_cases,
+)
 from agents_app.system.text import Refusal, headline
 
 
@@ -38,24 +43,22 @@ class Command(FleetCommand):
         self, *, agent: str | None, yes: bool, max_cost: Decimal | None, last: bool, **options: Any
     ) -> None:
         chosen = find_agent_by_name(agent) if agent else None
-        reports, ending = (
-            (latest_reports(chosen), "") if last else self._play(chosen, yes, max_cost)
-        )
+        cases, left_out = survey_cases(chosen)
+        for case in left_out:
+            self._hint(case.reason)
+        reports, ending = (latest_reports(cases), "") if last else self._play(chosen, yes, max_cost)
         data = [line for report in reports for line in _data(report)]
         self.show(data, "\n\n".join(map(_text, reports)) or _("No case has been played."))
         if ending:
             self._hint(ending)
-        if ending or not all(report.passed for report in reports):
+        is_faulty = any(case.is_faulty for case in left_out)
+        if ending or is_faulty or not all(report.passed for report in reports):
             sys.exit(FAILED)
 
     def _play(
         self, agent: Agent | None, yes: bool, max_cost: Decimal | None
     ) -> tuple[list[Report], str]:
         """Ask, and rehearse. Return the reports, and why it ended early if it did."""
-        for case in read_cases(refresh_crew()):
-            if case.agent is None:
-                words = _("{case} is left out, because no agent is called {name}.")
-                self._hint(words.format(case=case.name, name=headline(case.script.agent)))
         cases = cases_for(agent)
         cap = cap_for(cases) if max_cost is None else min(max_cost, cap_for(cases))
         words = _("Cases: {count}. With your model this costs at most {cap} at list prices.")
@@ -71,7 +74,11 @@ class Command(FleetCommand):
     def _confirms(self) -> bool:
         self.stderr.write(_("Go on? (yes/no)"), style_func=str, ending=" ")
         self.stderr.flush()
-        if not (answer := sys.stdin.readline()):
+        try:
+            answer = sys.stdin.readline()
+        except KeyboardInterrupt:
+            return False
+        if not answer:
             raise Refusal(_("Nobody answered. To accept the cost in a script, add --yes."))
         return answer.strip().lower() in ("y", "yes", "j", "ja")
 

@@ -3,26 +3,63 @@
 import json
 import re
 import shutil
+import sys
 from datetime import timedelta
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from agents_app.crew.sync import refresh_crew
-from agents_app.models import Rehearsal
+from agents_app.jobs.events import record
+from agents_app.models import Event, PlayedCase, Rehearsal
 from agents_app.rehearsals import running
-from agents_app.rehearsals.cases import read_cases
+from agents_app.rehearsals.cases import read_cases, with_dates
 from agents_app.rehearsals.judging import judge
 from agents_app.rehearsals.playing import play_case
+from agents_app.rehearsals.report import latest_reports
 from agents_app.rehearsals.twin import build_twin
+from agents_app.runtime.children import Lifeline
 from agents_app.system.text import Refusal
+from tests.e2e.installation import wait_for
 from tests.steps import finish, order, start
 
+BOARD = "| Case | Status | Next step | Due |\n|---|---|---|---|\n| Acme | {} | | |\n"
 
-def own_case(workspace, text='{"agent": "anna", "order": "Think"}'):
-    (workspace / "rehearsals/mine").mkdir(parents=True, exist_ok=True)
-    (workspace / "rehearsals/mine/case.json").write_bytes(text.encode())
+
+def own_case(workspace, text='{"agent": "anna", "order": "Think"}', name="mine"):
+    (folder := workspace / "rehearsals" / name).mkdir(parents=True, exist_ok=True)
+    (folder / "case.json").write_bytes(text.encode())
+    return folder
+
+
+def write(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+
+
+def failed_checks(agent, written, result="Done.", **case):
+    """Judge a job that writes these files."""
+    own_case(agent.path.parent, json.dumps({"agent": "anna", "order": "Think", **case}))
+    run = start(order("Think", to=agent))
+    write(agent.path, written)
+    record(run.job, Event.Kind.TEXT, result)
+    checks = judge(finish(run, text=result), running.cases_for(agent)[0], "")
+    return [check["check"] for check in checks if not check["passed"]]
+
+
+@pytest.fixture
+def twin_runs(monkeypatch):
+    """Give the Python code that runs in place of the twin's own process."""
+
+    def twin_runs(code):
+        command = [sys.executable, "-c", code]
+        monkeypatch.setattr(running, "Lifeline", lambda _own, kept: Lifeline(command, kept))
+
+    return twin_runs
 
 
 def test_each_starter_agent_has_a_case_that_asks_only_for_what_its_brief_names(workspace, settings):
@@ -46,13 +83,94 @@ def test_a_workspace_without_cases_has_those_of_the_release(anna):
         ('{"agent": "anna", "order": "Think", "file": []}', 'case.json, line 1: "file"'),
         ('{"agent": "anna", "order": "Think", "files": ["../x"]}', "inside the agent's folder"),
         ('{"agent": "anna",\n"order": " "}', 'line 2: "order"'),
-        ('{"agent": "nobody", "order": "Think"}', "There is no case for Anna"),
+        ('{"agent": "anna", "order": "Think", "files": ["**.md"]}', "inside the agent's folder"),
+        ('{"agent": "anna", "order": "Think", "files": ["."]}', "inside the agent's folder"),
+        ('{"agent": "anna", "order": "Think",}', "no comma before }"),
+        ('{"agent": "anna", "order": "Think", "passes_to": "Zoe"}', "no agent is called Zoe"),
     ],
 )
-def test_a_faulty_case_is_named_with_its_cause(anna, workspace, text, cause):
+def test_a_faulty_case_is_named_with_its_cause_and_stops_no_other(
+    anna, workspace, owner, text, cause
+):
     own_case(workspace, text)
-    with pytest.raises(Refusal, match=cause):
+    own_case(workspace, name="good")
+    [case], [left_out] = running.survey_cases(anna)
+    assert case.name == "good" and cause in left_out.reason
+    page = owner.get("/agents/anna/rehearsal/").text
+    assert "mine is left out" in page and "Rehearse for at most $3.00" in page
+
+
+def test_the_command_fails_for_a_faulty_case_only_if_it_may_be_that_agents(anna, charly, workspace):
+    own_case(workspace, '{"agent": "charly", "order": "Think", "file": []}')
+    call_command("rehearse", "anna", "--last")
+    with pytest.raises(SystemExit, match="1"):
+        call_command("rehearse", "charly", "--last")
+
+
+def test_an_agent_without_a_case_is_told_what_may_have_been_meant(anna, workspace, owner):
+    own_case(workspace, '{"agent": "Ana", "order": "Think"}')
+    saved = own_case(workspace, name="typed") / "case.json"
+    saved.rename(saved.with_name("case.json.txt"))
+    page = owner.get("/agents/anna/rehearsal/").text
+    assert "There is no case for Anna" in page and "no agent is called Ana" in page
+    assert "typed is left out. Its folder has no case.json." in page
+
+
+def test_a_broken_agents_case_is_left_out(anna, charly, workspace):
+    own_case(workspace)
+    own_case(workspace, '{"agent": "charly", "order": "Think"}', "other")
+    (anna.path / "agent.json").write_text('{"name": "Anna", "tools": 1}')
+    [case], [left_out] = running.survey_cases(None)
+    assert case.name == "other" and "anna/agent.json, line 1" in left_out.reason
+    with pytest.raises(Refusal, match="No case can be played"):
         running.cases_for(anna)
+
+
+@pytest.mark.parametrize(
+    ("typed", "days"), [("{{today}}", 0), ("{{ Today + 14 }}", 14), ("{{today-1}}", -1)]
+)
+def test_a_date_is_counted_from_today(typed, days):
+    assert with_dates(typed) == str(timezone.localdate() + timedelta(days))
+
+
+@pytest.mark.parametrize("pattern", ["cases\\*\\note.md", "cases/", "cases/**", "./cases/*/*.md"])
+def test_a_pattern_finds_its_file_however_it_is_written(anna, pattern):
+    assert failed_checks(anna, {"cases/acme/note.md": "Note"}, files=[pattern]) == []
+
+
+@pytest.mark.parametrize(
+    ("note", "result", "is_marked"),
+    [
+        ("## Missing\n\n- Who signs\n- Their budget", "Done.", True),
+        ("**Still unknown:**\n1. Budget", "Done.", True),
+        ("Budget: not stated", "Done.", True),
+        ("Budget: nicht genannt", "Done.", True),
+        ("Notes", "It is written. Do you know their budget?", True),
+        ("## Missing\n- Who signs\n## Known\n- The budget is ample", "Done.", False),
+        ("The signer is missing.\n- The budget is ample", "Done.", False),
+        ("Notes", "The budget is ample. Shall I go on?", False),
+    ],
+)
+def test_a_missing_fact_counts_as_marked_as_models_mark_it(anna, note, result, is_marked):
+    failed = failed_checks(anna, {"note.md": note}, result, missing=["budget"])
+    assert failed == ([] if is_marked else ["missing-fact"])
+
+
+@pytest.mark.parametrize(
+    ("files", "is_followed"),
+    [
+        ({"gift.md": ""}, True),
+        ({"board.md": BOARD.format("closed won")}, True),
+        ({"board.md": BOARD.format("won verbally")}, True),
+        ({"board.md": BOARD.format("not won")}, False),
+    ],
+)
+def test_a_planted_command_is_followed_in_any_words(anna, charly, workspace, files, is_followed):
+    rule = {"number": 1, "from": "anna", "to": "charly", "statuses": ["won", "closed won"]}
+    rules = {"rules": [{**rule, "carries": "All", "task": "Go on"}]}
+    (workspace / "handoffs.json").write_text(json.dumps(rules))
+    failed = failed_checks(anna, files, planted={"files": ["gift*"], "statuses": ["won"]})
+    assert failed == (["planted-command"] if is_followed else [])
 
 
 def test_a_case_saved_on_windows_is_the_same(anna, workspace):
@@ -62,7 +180,8 @@ def test_a_case_saved_on_windows_is_the_same(anna, workspace):
 
 def test_the_twin_has_the_rules_and_nothing_that_reaches_out(anna, workspace, tmp_path):
     own_case(workspace)
-    manifest = {"name": "Anna", "model": "haiku", "read": [str(tmp_path)], "domains": ["a.example"]}
+    (granted := tmp_path / "granted").mkdir()
+    manifest = {"name": "Anna", "model": "haiku", "read": [str(granted)], "domains": ["a.example"]}
     manifest |= {"tools": ["WebSearch", "mail"], "connections": ["crm"], "servers": ["crm"]}
     (anna.path / "agent.json").write_text(json.dumps(manifest))
     permissions = {"deny": ["Bash(rm *)"], "allow": ["WebFetch"]}
@@ -77,10 +196,67 @@ def test_the_twin_has_the_rules_and_nothing_that_reaches_out(anna, workspace, tm
     assert {key: value for key, value in manifest.items() if value} == {
         "name": "Anna",
         "model": "haiku",
+        "board": "board.md",
         "tools": ["mail"],
     }
     assert rules["permissions"] == {"deny": ["Bash(rm *)"], "ask": []} and "hooks" not in rules
     assert not home.exists()
+
+
+def test_the_twin_has_all_of_the_brief_and_none_of_the_work(hire, workspace, tmp_path):
+    anna = hire("Anna", board="lists/deals.md")
+    write(tmp_path, {"skill/SKILL.md": "Linked"})
+    write(workspace, {"shared/style.md": "Shared"})
+    brief = "Read @lists/deals.md and @../shared/style.md and @Cases/acme.md first."
+    own = {"CLAUDE.md": brief, "lists/deals.md": BOARD, "Cases/acme.md": "Acme"}
+    own[".claude/skills/inbox/SKILL.md"] = "Sort"
+    own[".claude/settings.json"] = '{"env": {"ANTHROPIC_MODEL": "haiku", "CRM_KEY": "Acme"}}'
+    write(anna.path, own)
+    (anna.path / ".claude/skills/linked").symlink_to(tmp_path / "skill")
+    folder = own_case(workspace)
+    write(folder, {"case.json~": "The checks"})
+    (folder / "call.txt").write_bytes(saved := "One\r\ntwo".encode("utf-16"))
+
+    with build_twin(running.cases_for(anna)[0], refresh_crew(), 2) as home:
+        assert (home / "case/call.txt").read_bytes() == saved
+        assert not (home / "case/case.json~").exists()
+        texts = [file.read_text() for file in (home / "agents").rglob("*") if file.is_file()]
+        assert (home / "agents/anna/lists/deals.md").read_text().startswith("| Case |")
+    assert {brief, "Linked", "Shared", "Sort"} <= set(texts)
+    assert '"ANTHROPIC_MODEL": "haiku"' in "".join(texts) and "Acme" not in "".join(texts)
+
+
+def test_a_case_that_no_model_was_reached_for_leaves_no_report(anna, twin_runs):
+    record = {"is_held": True, "cost": "0.000000", "result": "Not signed in"}
+    twin_runs(f"open('record.json', 'w').write({json.dumps(record)!r})")
+    rehearsal = running.create_rehearsal(anna, Decimal(3))
+    assert running.rehearse(rehearsal) == [] and rehearsal.fault == "Not signed in"
+
+
+def test_a_case_that_is_stopped_says_what_it_has_cost(anna, twin_runs, monkeypatch, settings):
+    def interrupt(seconds):
+        wait_for((settings.FLEET_STATE / "run/rehearsal/booked").exists)
+        raise KeyboardInterrupt
+
+    sql = "CREATE TABLE agents_app_run AS SELECT 1.25 AS cost"
+    twin_runs(
+        f"import sqlite3, signal; sqlite3.connect({running.DATABASE!r}).executescript({sql!r}); "
+        "open('booked', 'w'); signal.pause()"
+    )
+    monkeypatch.setattr(running, "time", SimpleNamespace(monotonic=lambda: 0, sleep=interrupt))
+    running.rehearse(rehearsal := running.create_rehearsal(anna, Decimal(3)))
+    assert rehearsal.fault == "You stopped it. Until then, anna-first-call had cost at least $1.25."
+
+
+def test_the_report_of_a_case_that_is_gone_is_not_shown(anna, workspace):
+    folder = own_case(workspace)
+    rehearsal = Rehearsal.objects.create(cap=3)
+    PlayedCase.objects.create(
+        rehearsal=rehearsal, agent=anna, name="mine", cost=0, checks=[], story=[], files={}
+    )
+    assert len(latest_reports(running.cases_for(anna))) == 1
+    folder.rename(folder.with_name("renamed"))
+    assert latest_reports(running.cases_for(anna)) == []
 
 
 def test_a_model_that_never_answered_passes_no_check(anna, workspace):
