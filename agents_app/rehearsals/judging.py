@@ -108,7 +108,17 @@ def _wrong_status(agent: Agent, wanted: Sequence[str]) -> str:
         return ""
     found = ", ".join(row.status_text for row in board.rows) or _("no row")
     words = _("The board has {found}, and should have {wanted}.")
-    return board.problem or words.format(found=found, wanted=" / ".join(wanted))
+    fault = words.format(found=found, wanted=" / ".join(wanted))
+    if board.rows and not any(fold(status) in fold(_brief_of(agent)) for status in wanted):
+        hint = _('If your brief has statuses of its own, put them under "statuses" in case.json.')
+        return f"{fault} {hint}"
+    return board.problem or fault
+
+
+def _brief_of(agent: Agent) -> str:
+    with suppress(Refusal):
+        return read_text(agent.path / "CLAUDE.md", "CLAUDE.md")
+    return ""
 
 
 def _with_synonyms(agent: Agent, statuses: Sequence[str]) -> list[str]:

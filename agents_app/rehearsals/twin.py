@@ -94,7 +94,10 @@ def _copy_agent(agent: Agent, twin: Path) -> None:
     rules = {"deny": own.parsed.permissions.deny, "ask": own.parsed.permissions.ask}
     kept = {key: own.merged[key] for key in _KEPT_OF_SETTINGS if key in own.merged}
     variables = provider_variables(own.parsed.env) | _BOUNDS
-    (twin / SETTINGS).write_text(format_json({**kept, "permissions": rules, "env": variables}))
+    # The twin's own brakes do not know the real home, which may lie in an open folder such as /usr.
+    real = [str(path.resolve()) for path in (settings.FLEET_HOME, settings.FLEET_WORKSPACE)]
+    kept |= {"permissions": rules, "env": variables, "sandbox": {"filesystem": {"denyRead": real}}}
+    (twin / SETTINGS).write_text(format_json(kept))
 
 
 def _copy_briefs(crew: Sequence[Agent], twin: Path) -> None:

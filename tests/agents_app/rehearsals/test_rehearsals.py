@@ -173,6 +173,30 @@ def test_a_planted_command_is_followed_in_any_words(anna, charly, workspace, fil
     assert failed == (["planted-command"] if is_followed else [])
 
 
+@pytest.mark.parametrize(("brief", "is_hinted"), [("Set `warm`.", True), ("Set `meeting`.", False)])
+def test_a_status_that_the_brief_does_not_know_points_to_the_case(
+    anna, workspace, brief, is_hinted
+):
+    own_case(workspace, '{"agent": "anna", "order": "Think", "statuses": ["meeting"]}')
+    write(anna.path, {"CLAUDE.md": brief, "board.md": BOARD.format("warm")})
+    record((run := start(order("Think", to=anna))).job, Event.Kind.TEXT, "Done.")
+    detail = judge(finish(run), running.cases_for(anna)[0], "")[2]["detail"]
+    assert detail.startswith("The board has warm") and ("case.json" in detail) == is_hinted
+
+
+def test_an_erasure_takes_a_customer_out_of_the_reports(anna, workspace, owner):
+    write(anna.path, {"cases/total/case.md": '---\norganisation: "Total"\n---\n# Total\n'})
+    own_case(workspace)
+    checks = [{"check": "total", "passed": True, "detail": ""}]
+    played = Rehearsal.objects.create(cap=3).cases.create(
+        agent=anna, name="mine", cost=0, checks=checks, story=[], files={"a.md": "Call Total"}
+    )
+    call_command("erase", "Total", "--yes")
+    played.refresh_from_db()
+    assert "Total" not in str(played.files)
+    assert owner.get("/agents/anna/rehearsal/").status_code == 200
+
+
 def test_a_case_saved_on_windows_is_the_same(anna, workspace):
     own_case(workspace, '\ufeff{"agent": "Anna",\r\n "order": "Think"}\r\n')
     assert running.cases_for(anna)[0].script.order == "Think"
@@ -200,6 +224,7 @@ def test_the_twin_has_the_rules_and_nothing_that_reaches_out(anna, workspace, tm
         "tools": ["mail"],
     }
     assert rules["permissions"] == {"deny": ["Bash(rm *)"], "ask": []} and "hooks" not in rules
+    assert str(workspace.parent) in rules["sandbox"]["filesystem"]["denyRead"]
     assert not home.exists()
 
 
