@@ -1,13 +1,12 @@
 """Sets a played case's checks beside those of the time before."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents_app.models import PlayedCase
-from agents_app.rehearsals.cases import Case
+from agents_app.models import Agent, PlayedCase
 
 LABELS = {
     "done": gettext_lazy("The job is done"),
@@ -32,7 +31,7 @@ class Line:
 
     @property
     def label(self) -> str:
-        return str(LABELS.get(self.check, self.check))  # An erasure may have replaced the name.
+        return str(LABELS[self.check])
 
     @property
     def change(self) -> str:
@@ -60,7 +59,8 @@ def report_of(played: PlayedCase) -> Report:
     return Report(played, before, lines)
 
 
-def latest_reports(cases: Sequence[Case]) -> list[Report]:
-    """Return the latest report on each of these cases that has been played."""
-    played = (PlayedCase.objects.filter(agent=one.agent, name=one.name) for one in cases)
-    return [report_of(latest) for rows in played if (latest := rows.order_by("pk").last())]
+def latest_reports(agent: Agent | None) -> list[Report]:
+    """Return the latest report on each case of an agent, or with None of the whole crew."""
+    played = PlayedCase.objects.filter(agent__in=[agent] if agent else Agent.objects.crew())
+    latest = played.values("agent", "name").annotate(latest=Max("pk")).values("latest")
+    return [report_of(one) for one in played.filter(pk__in=latest).order_by("name")]

@@ -161,6 +161,9 @@ def _play(rehearsal: Rehearsal, case: Case) -> None:
             rehearsal.cases.create(agent=case.agent, name=case.name, **record)
             same = PlayedCase.objects.filter(agent=case.agent, name=case.name)
             same.exclude(pk__in=same.order_by("-pk")[:KEPT_OF_A_CASE]).delete()
+            # The report on a case that was renamed or removed would otherwise stand for ever.
+            names = [folder.name for folder in cases_folder().iterdir()]
+            PlayedCase.objects.filter(agent=case.agent).exclude(name__in=names).delete()
             doorbell.refresh_pages()
     if is_held:  # No sign-in or a usage limit would stop the next case too.
         raise Refusal(record["result"])

@@ -32,7 +32,7 @@ def rehearsal(request: HttpRequest, folder: str) -> HttpResponse:
         "cap": cap_for(cases),
         "current": current_rehearsal(),
         "latest": Rehearsal.objects.filter(Q(agent=agent) | Q(agent=None)).order_by("pk").last(),
-        "reports": latest_reports(cases),
+        "reports": latest_reports(agent),
     }
     return render(request, "crew/rehearsal.html", context)
 

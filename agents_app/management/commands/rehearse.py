@@ -43,10 +43,12 @@ class Command(FleetCommand):
         self, *, agent: str | None, yes: bool, max_cost: Decimal | None, last: bool, **options: Any
     ) -> None:
         chosen = find_agent_by_name(agent) if agent else None
-        cases, left_out = survey_cases(chosen)
+        left_out = [] if last else survey_cases(chosen)[1]
         for case in left_out:
             self._hint(case.reason)
-        reports, ending = (latest_reports(cases), "") if last else self._play(chosen, yes, max_cost)
+        reports, ending = (
+            (latest_reports(chosen), "") if last else self._play(chosen, yes, max_cost)
+        )
         data = [line for report in reports for line in _data(report)]
         self.show(data, "\n\n".join(map(_text, reports)) or _("No case has been played."))
         if ending:

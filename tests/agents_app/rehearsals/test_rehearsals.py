@@ -27,6 +27,10 @@ from tests.e2e.installation import wait_for
 from tests.steps import finish, order, start
 
 BOARD = "| Case | Status | Next step | Due |\n|---|---|---|---|\n| Acme | {} | | |\n"
+REPORTS_NOTHING = """
+import json
+json.dump(dict(is_held=False, cost=0, checks=[], story=[], files={}), open("record.json", "w"))
+"""
 
 
 def own_case(workspace, text='{"agent": "anna", "order": "Think"}', name="mine"):
@@ -100,11 +104,16 @@ def test_a_faulty_case_is_named_with_its_cause_and_stops_no_other(
     assert "mine is left out" in page and "Rehearse for at most $3.00" in page
 
 
-def test_the_command_fails_for_a_faulty_case_only_if_it_may_be_that_agents(anna, charly, workspace):
-    own_case(workspace, '{"agent": "charly", "order": "Think", "file": []}')
-    call_command("rehearse", "anna", "--last")
+def test_a_faulty_case_fails_the_command_if_it_may_be_that_agents(
+    anna, charly, workspace, twin_runs
+):
+    own_case(workspace)
+    own_case(workspace, '{"agent": "charly", "order": "Think", "file": []}', "faulty")
+    twin_runs(REPORTS_NOTHING)
+    call_command("rehearse", "anna", "--yes")
     with pytest.raises(SystemExit, match="1"):
-        call_command("rehearse", "charly", "--last")
+        call_command("rehearse", "--yes")
+    assert PlayedCase.objects.count() == 2
 
 
 def test_an_agent_without_a_case_is_told_what_may_have_been_meant(anna, workspace, owner):
@@ -184,16 +193,17 @@ def test_a_status_that_the_brief_does_not_know_points_to_the_case(
     assert detail.startswith("The board has warm") and ("case.json" in detail) == is_hinted
 
 
+@pytest.mark.django_db(transaction=True)
 def test_an_erasure_takes_a_customer_out_of_the_reports(anna, workspace, owner):
-    write(anna.path, {"cases/total/case.md": '---\norganisation: "Total"\n---\n# Total\n'})
+    write(anna.path, {"cases/nordkai/case.md": '---\norganisation: "Nordkai"\n---\n# Nordkai\n'})
     own_case(workspace)
     checks = [{"check": "total", "passed": True, "detail": ""}]
     played = Rehearsal.objects.create(cap=3).cases.create(
-        agent=anna, name="mine", cost=0, checks=checks, story=[], files={"a.md": "Call Total"}
+        agent=anna, name="mine", cost=0, checks=checks, story=[], files={"a.md": "Call Nordkai"}
     )
-    call_command("erase", "Total", "--yes")
+    call_command("erase", "Nordkai", "--yes")
     played.refresh_from_db()
-    assert "Total" not in str(played.files)
+    assert "Nordkai" not in str(played.files)
     assert owner.get("/agents/anna/rehearsal/").status_code == 200
 
 
@@ -273,15 +283,14 @@ def test_a_case_that_is_stopped_says_what_it_has_cost(anna, twin_runs, monkeypat
     assert rehearsal.fault == "You stopped it. Until then, anna-first-call had cost at least $1.25."
 
 
-def test_the_report_of_a_case_that_is_gone_is_not_shown(anna, workspace):
+def test_the_report_on_a_renamed_case_goes_with_the_next_rehearsal(anna, workspace, twin_runs):
     folder = own_case(workspace)
-    rehearsal = Rehearsal.objects.create(cap=3)
-    PlayedCase.objects.create(
-        rehearsal=rehearsal, agent=anna, name="mine", cost=0, checks=[], story=[], files={}
-    )
-    assert len(latest_reports(running.cases_for(anna))) == 1
+    twin_runs(REPORTS_NOTHING)
+    call_command("rehearse", "--yes")
     folder.rename(folder.with_name("renamed"))
-    assert latest_reports(running.cases_for(anna)) == []
+    assert [report.played.name for report in latest_reports(None)] == ["mine"]
+    call_command("rehearse", "--yes")
+    assert [report.played.name for report in latest_reports(None)] == ["renamed"]
 
 
 def test_a_model_that_never_answered_passes_no_check(anna, workspace):
