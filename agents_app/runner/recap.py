@@ -1,10 +1,12 @@
-"""Tells a new session of the earlier jobs that its order may refer to."""
+"""Tells a session of its agent's other jobs: earlier ones, and those that ran while it waited."""
+
+from posixpath import dirname
 
 from django.utils import timezone
 
 from agents_app.jobs.conversations import earlier_jobs, recent_jobs
 from agents_app.jobs.questions import PERMISSION, QUESTION
-from agents_app.models import Agent, Change, Event, Job, Message
+from agents_app.models import Agent, Change, Event, Job, Message, Reading, Run
 from agents_app.runtime.notes import note
 from agents_app.system.text import clip, headline
 from agents_app.workspace.history.versions import place_of
@@ -34,6 +36,32 @@ def recap_for(job: Job) -> list[str]:
     with in_english():
         lines = _conversation(job) if job.follows else _recent_work(job)
     return [note("earlier", "\n".join(lines))] if lines else []
+
+
+def changes_meanwhile(run: Run) -> list[str]:
+    """Return a note if the agent's other jobs have changed what this session has worked with.
+
+    That is the board, and each folder in which the session has read or written.
+    """
+    agent, session = run.agent, run.job.conversation
+    runs = Run.objects.filter(job__conversation=session, tokens__gt=0).exclude(pk=run.pk)
+    if (last := runs.order_by("pk").last()) is None:
+        return []
+    known = [
+        *Change.objects.filter(run__in=runs).values_list("path", flat=True),
+        *Reading.objects.filter(job__conversation=session).values_list("path", flat=True),
+    ]
+    folders = {dirname(path) for path in [*known, agent.board]}
+    since = Change.objects.filter(agent=agent, run__agent=agent, run__gt=last, undone=False)
+    paths = since.exclude(run__job__conversation=session).values_list("path", flat=True)
+    if not (names := sorted({path for path in paths if dirname(path) in folders})):
+        return []
+    words = (
+        "Since this session last worked, you have done other jobs that it has not heard of. They "
+        f"changed {_listed(names)}. What these files say is newer than what you remember, and may "
+        "have overtaken your order. Read those that concern it first, and set nothing back."
+    )
+    return [note("note", words)]
 
 
 def _conversation(job: Job) -> list[str]:
@@ -112,6 +140,9 @@ def _files(job: Job, agent: Agent) -> str:
     """Name the files that the agent wrote in a job, as far as they were not deleted or undone."""
     changes = Change.objects.filter(run__job=job, run__agent=agent, undone=False, unsure=False)
     latest = {place_of(change): change for change in changes.select_related("agent").order_by("pk")}
-    names = [headline(place.label(agent), 300) for place in latest if latest[place].is_there]
+    return _listed([place.label(agent) for place in latest if latest[place].is_there])
+
+
+def _listed(names: list[str]) -> str:
     more = f", and {len(names) - MAX_FILES} more" if len(names) > MAX_FILES else ""
-    return ", ".join(names[:MAX_FILES]) + more
+    return ", ".join(headline(name, 300) for name in names[:MAX_FILES]) + more

@@ -21,7 +21,7 @@ from agents_app.models import Run
 from agents_app.runner import prompts
 from agents_app.runner.corrections import corrections_for, forget_heard, record_edits
 from agents_app.runner.readings import Readings
-from agents_app.runner.recap import recap_for
+from agents_app.runner.recap import changes_meanwhile, recap_for
 from agents_app.runtime.launch import Launch
 from agents_app.runtime.stream import ToolCall
 from agents_app.workspace.inbox import write_order_to_inbox
@@ -108,7 +108,7 @@ class AgentScope(Scope):
             notes.append(memory)
         if transcript and self._has_moved_since_last_run():
             notes.append(prompts.moved(self.limits))
-        return [*notes, *corrections_for(self.run, transcript)]
+        return [*notes, *changes_meanwhile(self.run), *corrections_for(self.run, transcript)]
 
     def vet_call(self, call: ToolCall) -> None:
         guard.vet_call(self.limits, call)

@@ -20,6 +20,7 @@ from agents_app.crew.sync import refresh_crew
 from agents_app.desk.decisions import decide, open_decision
 from agents_app.desk.kinds import CARD, COCKPIT, TERMINAL
 from agents_app.jobs.blocks import offer_to_allow
+from agents_app.jobs.control import retry_job
 from agents_app.jobs.dispatch import claim
 from agents_app.jobs.events import record
 from agents_app.jobs.orders import start_automatic_job
@@ -495,3 +496,25 @@ def test_a_job_that_fleet_starts_asks_for_the_owners_language(anna, german, work
     assert "which is German" not in prompt_of(anna)
     put(workspace, {"CLAUDE.md": "<!-- profile -->\n- Language: Français\n<!-- /profile -->\n"})
     assert "which is Français." in scheduled(anna)
+
+
+def test_a_job_that_goes_on_hears_what_other_jobs_have_changed_of_its_work(anna):
+    def fail(run):
+        Run.objects.filter(pk=run.pk).update(tokens=100)
+        finish(run, Run.Outcome.FAILED)
+
+    job = order("Write the cover note", to=anna)
+    run, _prompt = begin(job)
+    put(anna.path, {"cases/acme/case.md": "Deciding"})
+    fail(run)
+    won = {"board.md": "Won", "cases/acme/promises.md": "Training", "cases/other/case.md": "New"}
+    with working(anna, "We have won", new_topic=True) as other:
+        assert "other jobs" not in other.prompt
+        put(anna.path, won)
+
+    retry_job(job.pk)
+    run, prompt = begin(job)
+    assert "They changed board.md, cases/acme/promises.md. What" in prompt
+    fail(run)
+    retry_job(job.pk)
+    assert "other jobs" not in begin(job)[1]
