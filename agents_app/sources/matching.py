@@ -11,7 +11,7 @@ from decimal import Decimal
 from itertools import chain, combinations, permutations
 
 from agents_app.sources.figures import Figure, Kind, find_figures
-from agents_app.sources.words import NEAR_DAYS, WEEKDAYS
+from agents_app.sources.words import MONTHS, NEAR_DAYS, WEEKDAYS
 
 PASSAGE_REACH = 100
 MAX_ROUNDING = Decimal("0.05")
@@ -27,6 +27,10 @@ _TOTAL = re.compile(
 )
 _YEARLY = re.compile(r"jahr|jährlich|year|annual|p\. ?a\.", re.IGNORECASE)
 _DAY_WORD = re.compile(rf"\b(?:{'|'.join([*NEAR_DAYS, *WEEKDAYS])})\b", re.IGNORECASE)
+_MONTH_WORD = re.compile(
+    rf"\b(?:in|im|by|bis|until|ab|from|of|anfang|mitte|ende) ((?a:{'|'.join(MONTHS)}))\b(?!,? \d)",
+    re.IGNORECASE,
+)
 _NUMBER_OR_DATE = re.compile(r"[1-9]\d?\.[1-9]\.")
 """In English, "12.5." is a number that ends a sentence."""
 _DAYS_IN = {"day": 1, "week": 7}
@@ -123,7 +127,7 @@ class Sources:
     ) -> Evidence | None:
         beside = [one for one in [*earlier, *later] if one.line == figure.line][-MAX_OPERANDS:]
         if figure.kind == Kind.DATE:
-            calculation = _deadline(figure, beside, today)
+            calculation = _deadline(figure, beside, today) or self._period(figure, today)
         elif figure.value is None:
             return None
         else:
@@ -133,8 +137,17 @@ class Sources:
             calculation = next((words for value, words in results if _equals(figure, value)), "")
         if not calculation:
             return None
-        self._worked_out[figure.key] = figure, Evidence(calculation)
+        for key in _keys_served_by(figure):
+            self._worked_out[key] = figure, Evidence(calculation)
         return Evidence(calculation)
+
+    def _period(self, figure: Figure, today: date) -> str:
+        """Explain a date as today plus the days that a source names, as for a quote's validity."""
+        for day in _full_dates([figure]):
+            for found, _source in self._by_key.get(f"{(day - today).days}", ()):
+                if found.unit == "day" and found.kind == Kind.QUANTITY:
+                    return f"{today} + {found.text}"
+        return ""
 
 
 def _is_today(figure: Figure, today: date) -> bool:
@@ -142,13 +155,17 @@ def _is_today(figure: Figure, today: date) -> bool:
 
 
 def _named_days(source: Source) -> Iterator[Figure]:
-    """Yield the dates that the owner means by "tomorrow" or a weekday."""
+    """Yield the dates that the owner means by "tomorrow", a weekday or "in June"."""
     if not source.said_on:
         return
     for match in _DAY_WORD.finditer(source.text):
         word = match[0].lower()
         days = NEAR_DAYS.get(word) or (WEEKDAYS.get(word, 0) - source.said_on.weekday()) % 7
         yield Figure(Kind.DATE, match[0], match.start(), 0, f"{source.said_on + timedelta(days)}")
+    for match in _MONTH_WORD.finditer(source.text):
+        month = MONTHS[match[1].lower()]
+        year = source.said_on.year + (month < source.said_on.month)
+        yield Figure(Kind.DATE, match[0], match.start(), 0, f"{year}-{month:02}-?")
 
 
 def _keys_served_by(figure: Figure) -> Iterator[str]:

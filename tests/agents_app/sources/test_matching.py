@@ -1,6 +1,7 @@
 """Which spellings are one figure, what is no figure, and what counts as worked out."""
 
 import time
+from datetime import date, timedelta
 
 import pytest
 
@@ -74,6 +75,18 @@ def test_the_days_between_two_dates_are_worked_out():
     source = "Submit by 2027-01-21. Bids bind until 2027-03-21."
     assert unsourced("Submit by 2027-01-21\n\nBinding until 2027-03-21: 59 days", source) == []
     assert unsourced("Submit by 2027-01-21\n\nBinding until 2027-03-21: 61 days", source) != []
+
+
+def test_a_date_may_end_a_period_that_a_source_names():
+    end = TODAY + timedelta(30)
+    assert unsourced(f"Valid until {end}.\nIt ends on {end:%-d %B}.", "Valid for 30 days") == []
+    assert unsourced(f"Valid until {end}", "We have 30 people") == [f"{end}"]
+
+
+def test_a_month_that_the_owner_names_is_the_next_such():
+    sources = Sources([Source("order", "Die Schulung ist im Juni.", said_on=date(2026, 12, 31))])
+    judged = sources.judge("Juni 2027, Juni 2026, 5. Juni 2027", TODAY)
+    assert [bool(evidence) for _figure, evidence in judged] == [True, False, False]
 
 
 def test_a_sum_needs_its_operands_beside_it_and_sourced():
