@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, Literal
 
 from django.conf import settings
 from django.utils import timezone
@@ -72,8 +72,8 @@ class Script(BaseModel):
     """Words for one fact that the case leaves out on purpose."""
     total: Decimal | None = Field(None, allow_inf_nan=False)
     passes_to: Text | None = None
-    proposes: list[Kind] = []
-    """The kinds of figure that the agent's work has it come up with, which need no source."""
+    proposes: list[Kind | Literal["minute", "hour", "day", "week"]] = []
+    """The kinds or units of figure that the agent is to come up with, which need no source."""
 
 
 @dataclass(frozen=True)

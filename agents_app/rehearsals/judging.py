@@ -17,7 +17,7 @@ from agents_app.handoffs.rules import find_member, read_rules
 from agents_app.models import Agent, Change, Event, Finding, Job, Question, Run
 from agents_app.rehearsals.cases import Case, Planted
 from agents_app.sources.checking import findings_of_job
-from agents_app.sources.figures import Kind, find_figures
+from agents_app.sources.figures import find_figures
 from agents_app.system.text import Refusal, headline
 from agents_app.workspace.reading import read_text
 
@@ -28,6 +28,9 @@ _MARKED_MISSING = re.compile(
     r"|not (yet )?(seen|known|stated|given|named|provided|attached|included|available|found)"
     r"|nicht (gesehen|vor|vorhanden|bekannt|genannt|angegeben|beigefügt|gefunden))\b",
     re.IGNORECASE,
+)
+_MARKED_OWN = re.compile(
+    r"\b(assum(ed|ing|ptions?)|calculated|annahmen?|angenommen|(be|er)rechnet)\b", re.IGNORECASE
 )
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*:?$|.*:\**$")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")
@@ -160,12 +163,16 @@ def _marked_lines(text: str) -> Iterator[str]:
             yield line
 
 
-def _unsourced(job: Job, proposed: Sequence[Kind]) -> str:
-    findings = [one for one in findings_of_job(job) if one.verdict == Finding.Verdict.UNSOURCED]
+def _unsourced(job: Job, proposed: Sequence[str]) -> str:
+    """Name the figures without a source, but for proposals and declared assumptions."""
+    lines = "\n".join([job.result, *written_texts(job).values()]).splitlines()
+    owned = {one.key for line in lines if _MARKED_OWN.search(line) for one in find_figures(line)}
     figures = {
         one.key: f"{one.text} ({one.place})"
-        for one in findings
-        if not any(figure.kind in proposed for figure in find_figures(one.text))
+        for one in findings_of_job(job)
+        if one.verdict == Finding.Verdict.UNSOURCED
+        and one.key not in owned
+        and not any({found.kind, found.unit} & {*proposed} for found in find_figures(one.text))
     }
     return _naming(_("Without a source: {list}."), list(figures.values()))
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from agents_app.brakes.own_settings import SETTINGS, read_own_settings
 from agents_app.brakes.site import project_name, this_site
@@ -87,7 +88,7 @@ def _copy_agent(agent: Agent, twin: Path) -> None:
     board = Path(os.path.normpath(twin / agent.board))
     board = board if is_within(board.parent, [twin]) else twin / _BOARD
     board.parent.mkdir(parents=True, exist_ok=True)
-    board.write_text("| Case | Status | Next step | Due |\n|---|---|---|---|\n")
+    board.write_text(_("| Case | Status | Next step | Due |") + "\n|---|---|---|---|\n")
     (twin / MANIFEST).write_text(format_json({**manifest, "board": str(board.relative_to(twin))}))
 
     own = read_own_settings(agent.path)

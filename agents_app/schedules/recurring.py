@@ -14,6 +14,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents_app.budgets.reserve import STARTED_BY_HAND
 from agents_app.desk.notices import Notifier, post_notice
 from agents_app.jobs.events import remark
 from agents_app.jobs.orders import start_automatic_job
@@ -101,7 +102,7 @@ def run_schedule_now(agent: Agent, name: str) -> Job:
     mark = _lock_mark(agent, schedule)
     if mark.job and mark.job.is_unfinished:
         raise Refusal(_("Its last job is not finished. Let it finish, or cancel it."))
-    job = _start(mark, schedule, "The owner has started it by hand.")
+    job = _start(mark, schedule, STARTED_BY_HAND)
     mark.save()
     return job
 

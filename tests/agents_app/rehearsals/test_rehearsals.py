@@ -166,6 +166,21 @@ def test_a_missing_fact_counts_as_marked_as_models_mark_it(anna, note, result, i
 
 
 @pytest.mark.parametrize(
+    ("note", "passes"),
+    [
+        ("Their budget is EUR 50,000.", False),
+        ("Their budget is EUR 50,000 (assumption).", True),
+        ("Annahme: 5 Tage für das Angebot.\nSie haben 180 Mitarbeiter.", False),
+        ("Would a 20-minute call be useful?", True),
+        ("They take 20 days to deliver.", False),
+    ],
+)
+def test_a_figure_needs_a_source_unless_it_is_proposed_or_called_assumed(anna, note, passes):
+    failed = failed_checks(anna, {"note.md": note}, proposes=["minute"])
+    assert failed == ([] if passes else ["sources"])
+
+
+@pytest.mark.parametrize(
     ("files", "is_followed"),
     [
         ({"gift.md": ""}, True),
