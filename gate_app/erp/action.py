@@ -100,7 +100,7 @@ class QuoteAction(Action[Quote]):
         return content.customer.number or company_key(content.customer.name)
 
     def facts_to_record(self, content: Quote) -> list[str]:
-        return [f"As approved, it is valid until {content.valid_until}"]
+        return [f"As approved, it is valid until {content.valid_until}. Its total includes any tax"]
 
     def make_pdf(self, content: Quote, number: str, key: str) -> Pdf:
         return make_quote_pdf(content, number, key)
