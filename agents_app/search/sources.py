@@ -82,7 +82,8 @@ class Jobs(Source[Job]):
 
     def documents(self, job: Job) -> Iterator[Document]:
         title, link = str(job), job.get_absolute_url()
-        order = f"{job.title}\n{word_task(job.text) if job.title else job.text}".strip()
+        text = word_task(job.text) if job.title else job.text
+        order = f"{job.title}\n{text}".strip()
         yield Document(Kind.ORDER, title, order, link, job.created_at, job.agent_id, job.pk)
         ended_at = job.finished_at or job.created_at
         yield Document(Kind.RESULT, title, job.result, link, ended_at, job.agent_id, job.pk)
