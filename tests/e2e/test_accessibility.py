@@ -1,5 +1,6 @@
 """Every page, with axe in light and dark, and on a phone's screen."""
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.bench.pages import fill_and_start
@@ -29,6 +30,7 @@ def faults_of(page):
     return [*faults, f"{width} px wide"] if width > 390 else faults
 
 
+@pytest.mark.thorough
 def test_no_page_breaks_a_rule_of_axe_or_is_wider_than_a_phone(fleet, page):
     fleet.environment["FLEET_LANGUAGE"] = "de"  # Its words are the longer ones.
     pages = fill_and_start(fleet, 0.005)

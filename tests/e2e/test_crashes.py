@@ -131,6 +131,7 @@ def test_a_crash_just_after_an_answer_does_not_repeat_it(running):
     assert running.model.requests_for("Heard, book it")[-1].text.count("The blue one") == 1
 
 
+@pytest.mark.thorough
 def test_dead_and_wedged_children_are_restarted(fleet):
     fleet.environment["FLEET_WEDGED_SECONDS"] = "4"
     fleet.up()

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.thumb import walk_with_a_thumb
@@ -161,6 +162,7 @@ def follow_the_guide_to_a_card(page, step):
     return page.locator(f"#{page.url.partition('#')[2]}")
 
 
+@pytest.mark.thorough
 def test_the_guide_leads_through_a_day_in_german_after_a_switch(fleet, page):
     fleet.up("--demo")
     crew = Path(re.search("Home: (.*)", fleet.said)[1]) / "agents"

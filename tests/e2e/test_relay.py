@@ -64,6 +64,7 @@ def is_done(fleet, bus):
 
 
 @pytest.mark.timeout(420)
+@pytest.mark.thorough
 def test_a_thousand_messages_give_a_thousand_jobs_in_order_whatever_happens(fleet, bus):
     def send(first, last):
         for number in range(first, last):

@@ -243,6 +243,7 @@ def test_only_whole_paths_are_moved(before, after):
     assert Relocation({"/a/Büro": "/b", "/a/Büro/agents": "/crew"}).in_json(before) == after
 
 
+@pytest.mark.thorough
 def test_a_fleet_moves_to_postgresql_is_replaced_there_and_moves_back(backup, tmp_path):
     before = rows()
     with at_home(tmp_path / "server", database_url=shared_server().new_database()):
