@@ -5,12 +5,14 @@ import json
 import mimetypes
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from agents_app.crew.sync import locate_agent
 from agents_app.models import Agent
 from agents_app.system.text import Refusal, clip, headline
 from agents_app.tools.outside import DOWNLOADS, MAX_INLINE_CHARACTERS, marked, outside_text
@@ -78,6 +80,8 @@ class CallWriter(Writer[Call]):
         except OutcomeUnknown as error:
             # The gate takes a refusal to mean that nothing has happened.
             raise ConnectionError(str(error)) from None
+        with suppress(Refusal, OSError):  # The call has been made, whatever became of the folder.
+            locate_agent(self._agent)
         for_agent = hand_over(self._agent, self._connection, result)
         return Answer(result.text, for_agent, failed=result.is_error)
 
@@ -146,6 +150,7 @@ def _check_still_allowed(call: Call, agent: Agent) -> Connection:
     """Return the call's connection, unless anything that the request rested on has changed."""
     tools = ConnectionTool.objects.filter(connection__name=call.connection, name=call.tool)
     tool = tools.filter(listed=True).first()
+    locate_agent(agent)
     if not Connection.objects.filter(name=call.connection).exists():
         cause = gettext_lazy("The connection {connection} has been removed.")
     elif not agent.present or call.connection not in granted_connections(agent.path):

@@ -17,7 +17,7 @@ from agents_app.runner import controller
 from agents_app.runner.recap import recap_for
 from agents_app.system.text import Refusal
 from agents_app.tools.registry import Caller, call_tool, tools_for
-from gate_app.connections import session
+from gate_app.connections import calls, session
 from gate_app.connections.client import refresh_tools
 from gate_app.connections.store import add_connection, remove_connection
 from gate_app.models import Approval, ConnectionTool, LedgerEntry
@@ -238,6 +238,21 @@ def test_what_has_changed_since_the_request_is_not_called(ada, crm, server, medd
     assert work(approved).state == "refused"
     assert cause in told()[0].background
     assert server.calls == []
+
+
+@pytest.mark.parametrize("step", ["", "refresh_tools", "call_tool"])
+def test_a_rename_at_any_step_keeps_the_yes_and_the_answer(ada, server, monkeypatch, step):
+    approval = approve(request(ada, text="x" * 20_000))
+    folder = ada.path.with_name("ada-new")
+    if step:
+        real = getattr(calls, step)
+        monkeypatch.setattr(calls, step, lambda *a, **k: ada.path.rename(folder) and real(*a, **k))
+    else:
+        ada.path.rename(folder)
+
+    assert (work(approval).state, len(server.calls)) == ("written", 1)
+    [answer] = folder.glob("downloads/crm-*.md")
+    assert "x" * 20_000 in answer.read_text()
 
 
 def test_a_change_that_only_the_server_knows_of_stops_the_call_too(ada, server):

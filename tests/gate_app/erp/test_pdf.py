@@ -194,3 +194,13 @@ def test_nothing_is_said_twice_and_both_hear_that_the_sender_is_missing(otto):
     assert page.count("Beratung") == 1
     assert "names no sender" in reply
     assert "names no sender" in ApprovalKind().describe(Approval.objects.get().decision)
+
+
+def test_the_final_pdf_follows_a_folder_that_was_just_renamed(otto):
+    approval = approve(preview(otto))
+    folder = otto.path.rename(otto.path.with_name("otto-new"))
+
+    assert work(approval).state == "written"
+    [pdf] = folder.glob("inbox/*/*Q-*.pdf")
+    outcome = Job.objects.get(origin=Job.Origin.GATE)
+    assert f"to attach as it is: {pdf.relative_to(folder)}" in outcome.background
