@@ -56,6 +56,11 @@ def identify_folders() -> tuple[list[Agent], list[Move]]:
     return sorted(placed.values(), key=lambda agent: agent.pk), moves
 
 
+def has_moved(agent: Agent) -> bool:
+    """Tell whether the folder that an agent's row names has ceased to hold its identity."""
+    return _read_identity(agent.path) != agent.identity
+
+
 def restore_id_file(agent: Agent) -> None:
     """Write the file again if it has gone missing.
 

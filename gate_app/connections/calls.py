@@ -12,6 +12,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from agents_app.crew.identity import has_moved
 from agents_app.crew.sync import locate_agent
 from agents_app.models import Agent
 from agents_app.system.text import Refusal, clip, headline
@@ -81,7 +82,7 @@ class CallWriter(Writer[Call]):
             # The gate takes a refusal to mean that nothing has happened.
             raise ConnectionError(str(error)) from None
         with suppress(Refusal, OSError):  # The call has been made, whatever became of the folder.
-            locate_agent(self._agent)
+            _follow_rename(self._agent)
         for_agent = hand_over(self._agent, self._connection, result)
         return Answer(result.text, for_agent, failed=result.is_error)
 
@@ -150,7 +151,7 @@ def _check_still_allowed(call: Call, agent: Agent) -> Connection:
     """Return the call's connection, unless anything that the request rested on has changed."""
     tools = ConnectionTool.objects.filter(connection__name=call.connection, name=call.tool)
     tool = tools.filter(listed=True).first()
-    locate_agent(agent)
+    _follow_rename(agent)
     if not Connection.objects.filter(name=call.connection).exists():
         cause = gettext_lazy("The connection {connection} has been removed.")
     elif not agent.present or call.connection not in granted_connections(agent.path):
@@ -162,6 +163,12 @@ def _check_still_allowed(call: Call, agent: Agent) -> Connection:
     else:
         return tool.connection
     raise lazy_refusal(cause, agent=agent, connection=call.connection, tool=call.tool)
+
+
+def _follow_rename(agent: Agent) -> None:
+    """Find the agent's folder if it has moved. The drill's agent is in no crew, and stays put."""
+    if has_moved(agent):
+        locate_agent(agent)
 
 
 def _flattened(value: Any, path: list[str]) -> Iterator[Argument]:
