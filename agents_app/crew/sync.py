@@ -21,7 +21,7 @@ from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.own_settings import LOCAL_SETTINGS, SERVERS, SETTINGS, parse_rules
 from agents_app.brakes.site import Site, this_site
 from agents_app.brakes.terminal import LAUNCHER, write_brakes, write_server_entry
-from agents_app.crew.identity import follow_moves, identify_folders
+from agents_app.crew.identity import follow_moves, has_moved, identify_folders
 from agents_app.crew.names import fold
 from agents_app.crew.successions import (
     Mention,
@@ -92,6 +92,12 @@ def locate_agent(agent: Agent) -> None:
     """Reload an agent's row, since its folder may have been renamed or removed."""
     refresh_crew()
     agent.refresh_from_db()
+
+
+def follow_rename(agent: Agent) -> None:
+    """Reload an agent's row if its folder has moved, and otherwise leave the crew alone."""
+    if has_moved(agent):
+        locate_agent(agent)
 
 
 def note_rejection(agent: Agent, problem: str) -> None:

@@ -12,13 +12,13 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents_app.crew.identity import has_moved
-from agents_app.crew.sync import locate_agent
+from agents_app.crew.sync import follow_rename
 from agents_app.models import Agent
 from agents_app.system.text import Refusal, clip, headline
 from agents_app.tools.outside import DOWNLOADS, MAX_INLINE_CHARACTERS, marked, outside_text
 from agents_app.workspace.locale import in_english
-from agents_app.workspace.manifest import granted_connections
+from agents_app.workspace.manifest import MANIFEST, read_manifest
+from agents_app.workspace.reading import BrokenFile
 from agents_app.workspace.saving import save_once
 from gate_app.approvals.actions import Action, Answer, Frozen, Target, Writer
 from gate_app.connections.client import OutcomeUnknown, Result, call_tool, refresh_tools
@@ -82,7 +82,7 @@ class CallWriter(Writer[Call]):
             # The gate takes a refusal to mean that nothing has happened.
             raise ConnectionError(str(error)) from None
         with suppress(Refusal, OSError):  # The call has been made, whatever became of the folder.
-            _follow_rename(self._agent)
+            follow_rename(self._agent)
         for_agent = hand_over(self._agent, self._connection, result)
         return Answer(result.text, for_agent, failed=result.is_error)
 
@@ -151,10 +151,10 @@ def _check_still_allowed(call: Call, agent: Agent) -> Connection:
     """Return the call's connection, unless anything that the request rested on has changed."""
     tools = ConnectionTool.objects.filter(connection__name=call.connection, name=call.tool)
     tool = tools.filter(listed=True).first()
-    _follow_rename(agent)
+    follow_rename(agent)
     if not Connection.objects.filter(name=call.connection).exists():
         cause = gettext_lazy("The connection {connection} has been removed.")
-    elif not agent.present or call.connection not in granted_connections(agent.path):
+    elif not agent.present or not _is_granted(call.connection, agent):
         cause = gettext_lazy("{agent} no longer has the connection {connection}.")
     elif tool is None or tool.mode == ConnectionTool.Mode.OFF:
         cause = gettext_lazy("{tool} is switched off, or its server no longer has it.")
@@ -165,10 +165,13 @@ def _check_still_allowed(call: Call, agent: Agent) -> Connection:
     raise lazy_refusal(cause, agent=agent, connection=call.connection, tool=call.tool)
 
 
-def _follow_rename(agent: Agent) -> None:
-    """Find the agent's folder if it has moved. The drill's agent is in no crew, and stays put."""
-    if has_moved(agent):
-        locate_agent(agent)
+def _is_granted(connection: str, agent: Agent) -> bool:
+    """Say whether agent.json grants the connection, and refuse if it has a mistake."""
+    try:
+        return connection in read_manifest(agent.path).connections
+    except BrokenFile:
+        cause = gettext_lazy("{file} has a mistake, so it grants no connection.")
+        raise lazy_refusal(cause, file=f"{agent.folder}/{MANIFEST}") from None
 
 
 def _flattened(value: Any, path: list[str]) -> Iterator[Argument]:

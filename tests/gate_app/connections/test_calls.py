@@ -209,6 +209,10 @@ def ungrant(ada, crm, server):
     (ada.path / "agent.json").write_text('{"name": "Ada"}')
 
 
+def mistype(ada, crm, server):
+    (ada.path / "agent.json").write_text('{"name": "Ada" "connections": ["crm"]}')
+
+
 def remove(ada, crm, server):
     remove_connection(crm)
 
@@ -224,6 +228,7 @@ def add_anew(ada, crm, server):
         (switch_off, "switched off"),
         (change, "has changed since"),
         (ungrant, "Ada no longer has"),
+        (mistype, "ada/agent.json has a mistake"),
         (remove, "has been removed"),
         (add_anew, "has changed since"),
     ],
