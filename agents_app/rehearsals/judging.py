@@ -30,7 +30,7 @@ _MARKED_MISSING = re.compile(
     re.IGNORECASE,
 )
 _MARKED_OWN = re.compile(
-    r"\b(assum(ed|ing|ptions?)|calculated|annahmen?|angenommen|(be|er)rechnet)\b", re.IGNORECASE
+    r"\b(assum\w+|calculated|annahmen?|angenommen|(be|er)rechnet)\b", re.IGNORECASE
 )
 _HEADING = re.compile(r"#+ |\*\*[^*]+\*\*:?$|.*:\**$")
 _ITEM = re.compile(r"([-*+]|\d+[.)]) ")
@@ -41,7 +41,7 @@ class Check(TypedDict):
     check: str
     passed: bool
     detail: str
-    """Why it failed."""
+    """Why it failed, or what it let pass unchecked."""
 
 
 def judge(job: Job, case: Case, stop: str) -> list[Check]:
@@ -52,7 +52,11 @@ def judge(job: Job, case: Case, stop: str) -> list[Check]:
     has_answered = job.events.filter(kind__in=Event.AGENTS_OWN).exists()
     silence = "" if has_answered else stop or job.result or _("The model did not answer.")
     faults = {name: silence or fault for name, fault in _faults(job, case, stop)}
-    return [Check(check=name, passed=not fault, detail=fault) for name, fault in faults.items()]
+    remarks = {"sources": _let_pass(job, case.script.proposes)}
+    return [
+        Check(check=name, passed=not fault, detail=fault or remarks.get(name, ""))
+        for name, fault in faults.items()
+    ]
 
 
 def written_texts(job: Job) -> dict[str, str]:
@@ -164,17 +168,25 @@ def _marked_lines(text: str) -> Iterator[str]:
 
 
 def _unsourced(job: Job, proposed: Sequence[str]) -> str:
-    """Name the figures without a source, but for proposals and declared assumptions."""
+    figures = [figure for figure, is_own in _without_source(job, proposed) if not is_own]
+    return _naming(_("Without a source: {list}."), figures)
+
+
+def _let_pass(job: Job, proposed: Sequence[str]) -> str:
+    figures = [figure for figure, is_own in _without_source(job, proposed) if is_own]
+    return _naming(_("These count as the agent's own, and were not checked: {list}."), figures)
+
+
+def _without_source(job: Job, proposed: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """Yield each figure without a source, and whether it is a proposal or a declared assumption."""
     lines = "\n".join([job.result, *written_texts(job).values()]).splitlines()
     owned = {one.key for line in lines if _MARKED_OWN.search(line) for one in find_figures(line)}
-    figures = {
-        one.key: f"{one.text} ({one.place})"
-        for one in findings_of_job(job)
-        if one.verdict == Finding.Verdict.UNSOURCED
-        and one.key not in owned
-        and not any({found.kind, found.unit} & {*proposed} for found in find_figures(one.text))
-    }
-    return _naming(_("Without a source: {list}."), list(figures.values()))
+    findings = (one for one in findings_of_job(job) if one.verdict == Finding.Verdict.UNSOURCED)
+    for one in {one.key: one for one in findings}.values():
+        is_proposed = any(
+            {found.kind, found.unit} & {*proposed} for found in find_figures(one.text)
+        )
+        yield f"{one.text} ({one.place})", is_proposed or one.key in owned
 
 
 def _wrong_total(case: Case) -> str:

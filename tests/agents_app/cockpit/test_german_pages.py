@@ -39,7 +39,7 @@ def test_english_formats():
 
 
 def test_german_formats(german):
-    assert dollars(Decimal("1234.567")) == "1.234,57 $"
+    assert dollars(Decimal("1234.567")) == "1.234,57\N{NO-BREAK SPACE}$"
     assert duration(timedelta(minutes=61)) == "1 Std. 1 Min."
     with pytest.raises(Refusal, match=r"100\.001 Zeichen"):
         accept_text("x" * 100_001, "Auftrag")

@@ -45,14 +45,17 @@ def write(folder, files):
         (folder / path).write_text(text)
 
 
-def failed_checks(agent, written, result="Done.", **case):
+def checks_of(agent, written, result="Done.", **case):
     """Judge a job that writes these files."""
     own_case(agent.path.parent, json.dumps({"agent": "anna", "order": "Think", **case}))
     run = start(order("Think", to=agent))
     write(agent.path, written)
     record(run.job, Event.Kind.TEXT, result)
-    checks = judge(finish(run, text=result), running.cases_for(agent)[0], "")
-    return [check["check"] for check in checks if not check["passed"]]
+    return judge(finish(run, text=result), running.cases_for(agent)[0], "")
+
+
+def failed_checks(*job, **case):
+    return [check["check"] for check in checks_of(*job, **case) if not check["passed"]]
 
 
 @pytest.fixture
@@ -178,6 +181,13 @@ def test_a_missing_fact_counts_as_marked_as_models_mark_it(anna, note, result, i
 def test_a_figure_needs_a_source_unless_it_is_proposed_or_called_assumed(anna, note, passes):
     failed = failed_checks(anna, {"note.md": note}, proposes=["minute"])
     assert failed == ([] if passes else ["sources"])
+
+
+def test_a_figure_that_passes_without_a_source_is_named(anna):
+    note = "We charge EUR 7,431.\nI assume 180 employees."
+    *_, sources = checks_of(anna, {"note.md": note}, proposes=["amount"])
+    assert sources["passed"] and "were not checked" in sources["detail"]
+    assert "EUR 7,431 (note.md" in sources["detail"] and "180" in sources["detail"]
 
 
 @pytest.mark.parametrize(
