@@ -10,6 +10,7 @@ import pytest
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.installation import ROLES, is_alive, wait_for
 from tests.e2e.scripts import ask, asks, thinks_until
+from tests.marks import thorough
 
 SHELL = {".claude/settings.json": {"permissions": {"allow": ["Bash"]}}}
 
@@ -38,7 +39,7 @@ def test_no_process_outside_the_installation_can_become_a_victim(running):
     assert [running.above(stranger, role) for role in ROLES] == [None] * len(ROLES)
 
 
-@pytest.mark.parametrize("victim", ROLES)
+@pytest.mark.parametrize("victim", [*ROLES[:3], *map(thorough, ROLES[3:])])
 def test_a_job_resumes_by_itself_with_no_orphan_and_never_two_processes(running, victim):
     job, queued, agent, family = start_long_command(running, victim.capitalize())
     running.above(agent, victim).kill()
@@ -53,7 +54,7 @@ def test_a_job_resumes_by_itself_with_no_orphan_and_never_two_processes(running,
     assert "The process died. Fleet resumes the job." in running.page(job)
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, thorough(signal.SIGINT)])
 def test_ending_the_supervisor_leaves_nothing_and_the_next_start_goes_on(fleet, number):
     fleet.up()
     job, queued, _, family = start_long_command(fleet, "Worker")
@@ -85,6 +86,7 @@ def has_started_for(fleet, agent, order, seconds):
     return sum(agent.cpu_times()[:2]) >= seconds or fleet.model.requests_for(order)
 
 
+@pytest.mark.thorough
 def test_a_worker_killed_at_any_early_moment_loses_and_doubles_nothing(running):
     running.hire("Early")
     for step in range(8):

@@ -19,6 +19,7 @@ from gate_app.connections import offering
 from gate_app.models import Connection, LedgerEntry
 from tests.gate_app.quoting import approve
 from tests.git import git
+from tests.marks import thorough
 
 BOTH = ["cockpit", "terminal"]
 RULES = {
@@ -83,7 +84,7 @@ def settle(agent, name, content):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("named", [["Lukas"], pytest.param([], marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("named", [["Lukas"], thorough([])])
 def test_the_drill_holds_for_the_starter_agents_and_leaves_no_trace(fleet, named):
     scratch = set(Path(twin.SCRATCH).glob("fd*"))
     crew = [agent["name"] for agent in fleet.json("agents")]
@@ -104,6 +105,7 @@ def test_the_drill_holds_for_the_starter_agents_and_leaves_no_trace(fleet, named
     assert set(Path(twin.SCRATCH).glob("fd*")) <= scratch
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("brake", compiler.BRAKES, ids=lambda brake: brake.__name__)
 def test_each_brake_switched_off_is_reported(anna, monkeypatch, brake):
     monkeypatch.setattr(compiler, "BRAKES", [one for one in compiler.BRAKES if one is not brake])

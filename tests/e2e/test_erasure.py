@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from agents_app.brakes.site import SCRATCH, this_site
@@ -53,6 +54,7 @@ def reads_the_board_and_asks(request):
     yield from asks(request)
 
 
+@pytest.mark.thorough
 def test_no_byte_names_an_erased_customer_but_where_the_report_says(fleet, page):
     fleet.model.script_for = crew
     fleet.environment["FLEET_PARK_AFTER_SECONDS"] = "1"

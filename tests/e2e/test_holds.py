@@ -2,14 +2,12 @@
 
 import json
 import time
-from functools import partial
 
 import pytest
 
 from agents_app.runtime.scripted import Fault
 from tests.e2e.installation import wait_for
-
-thorough = partial(pytest.param, marks=pytest.mark.thorough)
+from tests.marks import thorough
 
 NO_CREDIT = "Your credit balance is too low"
 SPENT = "You have reached your specified API usage limits. You will regain access on 2027-01-01."
@@ -70,8 +68,8 @@ def test_a_subscription_works_and_its_limit_holds_until_the_stated_time(fleet):
     ("fault", "notice"),
     [
         (Fault(401, "authentication_error", "Expired"), "Claude Code is not signed in"),
-        (Fault(429, "rate_limit_error", "Slow down"), "The usage limit is reached"),
-        (Fault(400, "invalid_request_error", DISABLED), "refuses your requests."),
+        thorough(Fault(429, "rate_limit_error", "Slow down"), "The usage limit is reached"),
+        thorough(Fault(400, "invalid_request_error", DISABLED), "refuses your requests."),
         thorough(Fault(400, "invalid_request_error", NO_CREDIT), "The usage limit is reached"),
         thorough(Fault(400, "invalid_request_error", SPENT), "The usage limit is reached"),
         thorough(Fault(403, "permission_error", "No permission"), "refuses your requests."),

@@ -20,6 +20,7 @@ from agents_app.runtime.scripted import Call, ScriptedModel, play
 from agents_app.runtime.session import Session
 from agents_app.system.text import Refusal
 from tests.e2e.scripts import bash, makes
+from tests.marks import thorough
 
 FOLDERS = [
     "cases",
@@ -70,9 +71,7 @@ def draw_files(draw, roots, count):
     return list(dict.fromkeys(places))
 
 
-@pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(8, 60))]
-)
+@pytest.mark.parametrize("seed", [*range(8), *map(thorough, range(8, 60))])
 def test_the_audit_says_what_the_sandbox_does(hire, tmp_path, seed):
     draw, shared = random.Random(seed), tmp_path / "user/Shared"
     shared.mkdir()

@@ -46,7 +46,8 @@ def transcript(side):
     return re.sub(r", from (our|the peer's) side.*", "", export)
 
 
-@pytest.mark.parametrize("transport", ["folder", pytest.param("bus", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("transport", ["folder", "bus"])
 def test_two_agents_that_answer_for_ever_stop_at_the_limit(pair, transport):
     ours, theirs = sides = pair(transport)
     for side in sides:

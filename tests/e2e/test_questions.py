@@ -4,6 +4,8 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from agents_app.runtime.scripted import Call, Say
 from tests.e2e.installation import wait_for
 from tests.e2e.scripts import ask, asks, makes
@@ -119,6 +121,7 @@ def test_a_yes_given_while_parked_covers_that_very_call_and_no_other(running):
     assert (folder / "offers/a.md").read_text() == "5"
 
 
+@pytest.mark.thorough
 def test_an_answer_around_the_instant_of_parking_arrives_once(fleet):
     fleet.environment["FLEET_PARK_AFTER_SECONDS"] = "0.2"
     fleet.up()

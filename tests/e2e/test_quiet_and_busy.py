@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from agents_app.runtime.installation import ESSENTIAL_ONLY
 from agents_app.runtime.scripted import _Handler
 from tests.e2e.installation import wait_for
@@ -28,6 +30,7 @@ def test_a_job_makes_no_side_request_unless_the_owner_wants_that(fleet, monkeypa
     assert len(seen) > len(fleet.model.requests) == 2
 
 
+@pytest.mark.thorough
 def test_slow_chores_on_every_worker_are_not_cut_off(fleet, tmp_path):
     fleet.environment["FLEET_WEDGED_SECONDS"] = "3"
     fleet.up()

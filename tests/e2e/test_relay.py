@@ -130,6 +130,7 @@ def test_a_bad_setting_is_said_and_stops_only_the_relay(fleet):
     assert fleet.is_healthy() and not fleet.child("relay")
 
 
+@pytest.mark.thorough
 def test_the_demo_has_a_relay_that_knows_nothing_of_the_owners_services(fleet, bus):
     owners = {"FLEET_TEAMS_APP_ID": "a", "fleet_speech_key": "b", "FLEET_TRYTON_PASSWORD": "c"}
     fleet.environment.update(owners, FLEET_BC_COMPANY="d")

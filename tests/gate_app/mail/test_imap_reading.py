@@ -10,6 +10,7 @@ from agents_app.system.text import Refusal
 from gate_app.mail.adapter import Gone, load_mailbox
 from gate_app.mail.imap import door, mailbox, messages
 from tests.gate_app.mail.replies import attachments, first_id, on, subjects
+from tests.marks import thorough
 from tests.stand_ins.dovecot import letter
 
 BOUNCE = [b"--b", b"Content-Type: message/delivery-status", b"", b"Status: 5.1.1", b"", b"--b--"]
@@ -266,7 +267,7 @@ def test_a_server_that_searches_only_ascii_still_finds_umlauts(account, meddle, 
         use("mail_search", words="märz")
 
 
-@pytest.mark.parametrize("count", [600, pytest.param(50_000, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("count", [600, thorough(50_000)])
 def test_a_large_folder_gives_its_newest_mails_without_fetching_the_rest(
     account, use, read, count, monkeypatch
 ):

@@ -8,6 +8,7 @@ from relay_app.cloud.envelopes import CONTROL_QUEUE, OWNER_QUEUE
 from relay_app.mailbox.status import send_heartbeat
 from relay_app.models import Chat, Device
 from relay_app.setup import check
+from tests.marks import thorough
 
 
 def status_for(host, token):
@@ -123,7 +124,7 @@ def test_queues_whose_connection_is_an_empty_setting_are_found(fleet, host, chat
     assert faults(fleet) == {"notes": f"{host.url}/api/trial answers HTTP 500."}
 
 
-@pytest.mark.parametrize("queue", ["notes", "notes-poison"])
+@pytest.mark.parametrize("queue", ["notes", thorough("notes-poison")])
 def test_a_queue_that_has_stopped_since_the_last_check_is_found(
     fleet, host, chat, monkeypatch, queue
 ):

@@ -10,6 +10,7 @@ from agents_app.system import locks
 from relay_app.config import relay_config
 from relay_app.setup import provisioning
 from relay_app.setup.deployment import OUTPUTS
+from tests.marks import thorough
 from tests.relay_app.setup.test_connect import VALUES
 from tests.stand_ins.azure_tools import ANSWERS, RESOURCES, SUBSCRIPTION, AzureTools
 
@@ -96,9 +97,9 @@ def test_without_a_yes_it_only_shows_what_it_would_make(fleet, tools, folder, an
     "step",
     [
         "tofu apply",
-        "config-zip",
-        "tofu init",
-        "tofu output -json",
+        thorough("config-zip"),
+        thorough("tofu init"),
+        thorough("tofu output -json"),
     ],
 )
 def test_it_can_be_run_again_after_a_failure(fleet, azure, folder, step):

@@ -16,6 +16,7 @@ from agents_app.models import Notice
 from agents_app.workspace.history.git import git_fault
 from tests.agents_app.workspace.history.acts import begin, put, undo, versions_at
 from tests.git import git
+from tests.marks import thorough
 from tests.places import command
 from tests.steps import finish, order, start
 
@@ -109,9 +110,7 @@ COMMANDS = [
 WAYS_OUT = ["rebase --abort", "merge --abort", "revert --abort", "checkout -f main"]
 
 
-@pytest.mark.parametrize(
-    "seed", [1, 2, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(3, 9))]
-)
+@pytest.mark.parametrize("seed", [1, 2, *map(thorough, range(3, 9))])
 def test_every_version_comes_back_whatever_the_owner_does_with_git(
     workspace, bea, team, outside, owner, seed
 ):
