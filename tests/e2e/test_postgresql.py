@@ -6,6 +6,7 @@ import pytest
 
 from agents_app.brakes.site import sandbox_fault
 from agents_app.runtime.scripted import Call, Say
+from tests.e2e.installation import wait_for
 from tests.e2e.scripts import ask
 from tests.stand_ins.postgres import Postgres
 
@@ -34,7 +35,8 @@ def test_a_job_outlives_a_restart_of_a_server_that_its_agent_cannot_reach(fleet)
         server.start()
         fleet.answer(job, "Hamburg")
         fleet.reach(job, "done")
-        assert "<mark>Müller</mark>" in fleet.web.get("/search/?q=mueller+vertrag").text
+        # What a request has no time to index is left to a chore, which refreshes the page.
+        wait_for(lambda: "<mark>Müller</mark>" in fleet.web.get("/search/?q=mueller+vertrag").text)
         assert "restarting" not in fleet.said
         assert fleet.stop() == 0
 
