@@ -54,7 +54,7 @@ def write_brakes(limits: Limits) -> None:
     brakes = terminal_settings(limits)
     present = open_settings(limits.folder, LOCAL_SETTINGS).data  # It may be edited during the walk.
     if present != (settings := with_overlay(without_overlay(present), brakes)):
-        replace_file(limits.folder / LOCAL_SETTINGS, format_json(settings))
+        _write_if_changed(limits.folder, LOCAL_SETTINGS, format_json(settings))
 
 
 def write_server_entry(limits: Limits, folder_name: str) -> None:
@@ -67,12 +67,12 @@ def write_server_entry(limits: Limits, folder_name: str) -> None:
     variables = {"FLEET_HOME": limits.site.home, "FLEET_WORKSPACE": limits.site.workspace}
     lines = [f"export {name}={shlex.quote(str(path))}" for name, path in variables.items()]
     text = "\n".join(["# Written by Fleet.", "cd /", *lines, f"exec {command}\n"])
-    _write_if_changed(limits.folder / LAUNCHER, text)
+    _write_if_changed(limits.folder, LAUNCHER, text)
 
     if limits.own.servers.get(SERVER) != SERVER_ENTRY:
         data = open_settings(limits.folder, SERVERS).data
         data["mcpServers"] = {**limits.own.servers, SERVER: SERVER_ENTRY}
-        replace_file(limits.folder / SERVERS, format_json(data))
+        _write_if_changed(limits.folder, SERVERS, format_json(data))
 
 
 def clear_placeholders(folder: Path) -> None:
@@ -85,6 +85,9 @@ def clear_placeholders(folder: Path) -> None:
                     os.unlink(entry.path)
 
 
-def _write_if_changed(path: Path, text: str) -> None:
+def _write_if_changed(folder: Path, name: str, text: str) -> None:
+    """Write a file of the agent's. If its folder was just renamed, fail and do not make it anew."""
+    path = folder / name
     if not path.is_file() or path.read_bytes() != text.encode():
-        replace_file(path, text)
+        (folder / ".claude").mkdir(exist_ok=True)
+        replace_file(path, text, make_folders=False)

@@ -211,7 +211,7 @@ def _is_same(one: Agent, other: Agent) -> bool:
 
 def _write_identity(folder: Path, identity: uuid.UUID) -> None:
     (folder / ID_FILE).parent.mkdir(exist_ok=True)  # This fails if the folder has just moved.
-    replace_file(folder / ID_FILE, f"{identity}\n")
+    replace_file(folder / ID_FILE, f"{identity}\n", make_folders=False)
 
 
 def _sessions_of(folder: Path, site: Site) -> Path:

@@ -32,6 +32,7 @@ from agents_app.workspace.history.places import Content, Place, places_of
 from agents_app.workspace.history.snapshots import Snapshot, changed_bulk, take_snapshot
 from agents_app.workspace.history.versions import place_of
 from agents_app.workspace.inbox import INBOX
+from agents_app.workspace.manifest import MANIFEST
 from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.reading import BrokenFile, cause_of_error
 
@@ -79,7 +80,8 @@ def record_after(run: Run) -> list[Change]:
     if run.agent.former_folders and run.agent.moved_at and run.agent.moved_at > run.started_at:
         fetch_stray_files(run.agent, map(Path, _Calls.of(run).written))
     changes = _find_changes(run, befores)
-    if not run.agent.path.is_dir():  # It may have been renamed just now.
+    # It may have been renamed just now, and a late write may have made the old folder again.
+    if not (run.agent.path / MANIFEST).exists():
         locate_agent(run.agent)
         changes = _find_changes(run, befores)
     if not run.agent.path.is_dir():  # No agent can remove its own folder.

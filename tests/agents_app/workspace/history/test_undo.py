@@ -9,7 +9,10 @@ import stat
 import pytest
 from django.core.management import CommandError
 
+from agents_app.brakes.limits import read_limits
 from agents_app.brakes.offers import Offer
+from agents_app.brakes.site import this_site
+from agents_app.brakes.terminal import write_brakes, write_server_entry
 from agents_app.crew.sync import refresh_crew
 from agents_app.desk.decisions import decide
 from agents_app.jobs import changes
@@ -286,10 +289,12 @@ def test_history_follows_a_renamed_agent_also_for_a_colleague_who_wrote_there(an
     assert (anna.path.with_name("sales") / "shared/a.md").read_text() == "Mine\n"
 
 
-def test_a_rename_while_the_run_is_compared_deletes_nothing(workspace, anna, monkeypatch):
+@pytest.mark.parametrize("stray", [{}, {"anna/.claude/stray": ""}])
+def test_a_rename_while_the_run_is_compared_deletes_nothing(workspace, anna, monkeypatch, stray):
     def rename_first(*arguments):
         monkeypatch.setattr(changes, "take_snapshot", take_snapshot)
         anna.path.rename(workspace / "sales")
+        put(workspace, stray)
         return take_snapshot(*arguments)
 
     put(anna.path, {"a.md": "Mine", "b.md": "Mine"})
@@ -298,7 +303,18 @@ def test_a_rename_while_the_run_is_compared_deletes_nothing(workspace, anna, mon
         monkeypatch.setattr(changes, "take_snapshot", rename_first)
 
     assert changed(job) == {"a.md": "changed"}
-    assert git(workspace, "status", "--porcelain") == ""
+    assert git(workspace, "status", "--porcelain", "sales" if stray else ".") == ""
+
+
+def test_brakes_that_are_written_during_a_rename_do_not_bring_the_old_folder_back(anna):
+    limits = read_limits(this_site(), anna.folder)
+    anna.path.rename(anna.path.with_name("sales"))
+
+    with pytest.raises(FileNotFoundError):
+        write_brakes(limits)
+    with pytest.raises(FileNotFoundError):
+        write_server_entry(limits, anna.folder)
+    assert not anna.path.exists()
 
 
 def test_two_jobs_in_one_folder_do_not_undo_each_others_work(workspace, bea, hire, team):
