@@ -69,7 +69,8 @@ class CallWriter(Writer[Call]):
         self._agent = agent
 
     def write(self, key: str, content: Call) -> Answer:
-        _check_still_allowed(content, self._agent)  # The server has had time to start since.
+        self._agent.refresh_from_db()  # The server has had time to start since the last check.
+        _check_still_allowed(content, self._agent)
         try:
             result = call_tool(
                 self._connection,

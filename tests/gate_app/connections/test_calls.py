@@ -10,6 +10,7 @@ from unittest.mock import AsyncMock, Mock
 import pytest
 from asgiref.sync import sync_to_async
 
+from agents_app.crew.sync import retire_agent
 from agents_app.desk.decisions import decide
 from agents_app.desk.kinds import kind_of
 from agents_app.models import Decision, Job, Notice, Run
@@ -258,6 +259,13 @@ def test_a_rename_at_any_step_keeps_the_yes_and_the_answer(ada, server, monkeypa
     assert (work(approval).state, len(server.calls)) == ("written", 1)
     [answer] = folder.glob("downloads/crm-*.md")
     assert "x" * 20_000 in answer.read_text()
+
+
+def test_an_agent_that_is_retired_while_the_server_starts_makes_no_call(ada, server, monkeypatch):
+    approval = approve(request(ada, number=1))
+    monkeypatch.setattr(calls, "refresh_tools", lambda _: retire_agent(ada))
+
+    assert (work(approval).state, server.calls) == ("refused", [])
 
 
 def test_a_change_that_only_the_server_knows_of_stops_the_call_too(ada, server):
