@@ -197,6 +197,8 @@ class AgentForm(forms.ModelForm):  # type: ignore[type-arg]
         """Write the changed files, and return the name of the agent's folder."""
         seen = self._files(self.folder)
         version = self.cleaned_data["version"] if self.agent else version_of(seen)
+        with suppress(FileNotFoundError):  # If the folder was just renamed, saving refuses.
+            (self.folder / SETTINGS).parent.mkdir(parents=not self.agent, exist_ok=True)
         save_files(self.texts, seen=seen, version=version)
         (self.folder / "inbox").mkdir(exist_ok=True)
         paths = self.texts if self.agent else [self.folder]

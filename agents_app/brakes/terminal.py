@@ -90,4 +90,4 @@ def _write_if_changed(folder: Path, name: str, text: str) -> None:
     path = folder / name
     if not path.is_file() or path.read_bytes() != text.encode():
         (folder / ".claude").mkdir(exist_ok=True)
-        replace_file(path, text, make_folders=False)
+        replace_file(path, text)

@@ -57,7 +57,9 @@ def identify_folders() -> tuple[list[Agent], list[Move]]:
 
 
 def has_moved(agent: Agent) -> bool:
-    """Tell whether the folder that an agent's row names has ceased to hold its identity."""
+    """Tell whether the folder that an agent's row names has ceased to be that agent's."""
+    if agent.identity is None:
+        return not (agent.path / MANIFEST).exists()
     return _read_identity(agent.path) != agent.identity
 
 
@@ -69,7 +71,7 @@ def restore_id_file(agent: Agent) -> None:
     """
     if agent.identity and _read_identity(agent.path) is None:
         with suppress(OSError):
-            _write_identity(agent.path, agent.identity)
+            write_identity(agent.path, agent.identity)
 
 
 def follow_moves(moves: Sequence[Move], site: Site) -> None:
@@ -201,7 +203,7 @@ def _give_identity(agent: Agent, others: Sequence[Agent]) -> None:
         if (agent.path / ID_FILE).is_file():
             # One that is online-only may be another agent's, and is not to be overwritten unread.
             (agent.path / ID_FILE).read_bytes()
-        _write_identity(agent.path, identity)
+        write_identity(agent.path, identity)
         agent.identity = identity
 
 
@@ -209,9 +211,9 @@ def _is_same(one: Agent, other: Agent) -> bool:
     return (one.path / ID_FILE).resolve() == (other.path / ID_FILE).resolve()
 
 
-def _write_identity(folder: Path, identity: uuid.UUID) -> None:
+def write_identity(folder: Path, identity: uuid.UUID) -> None:
     (folder / ID_FILE).parent.mkdir(exist_ok=True)  # This fails if the folder has just moved.
-    replace_file(folder / ID_FILE, f"{identity}\n", make_folders=False)
+    replace_file(folder / ID_FILE, f"{identity}\n")
 
 
 def _sessions_of(folder: Path, site: Site) -> Path:

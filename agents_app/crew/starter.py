@@ -12,6 +12,7 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agents_app.crew.identity import write_identity
 from agents_app.crew.merging import merge_file
 from agents_app.models import Job
 from agents_app.system import locks
@@ -24,7 +25,7 @@ from agents_app.workspace.history.commits import (
 )
 from agents_app.workspace.history.git import Git, GitError
 from agents_app.workspace.locale import ENGLISH, GERMAN, current_language, owners_locale
-from agents_app.workspace.manifest import ID_FILE, agent_folders
+from agents_app.workspace.manifest import agent_folders
 from agents_app.workspace.profile import HOUSE_RULES, Profile, is_german, read_profile, with_profile
 from agents_app.workspace.reading import BrokenFile, read_json
 
@@ -96,7 +97,7 @@ def create_workspace() -> None:
             shutil.copytree(source, draft, dirs_exist_ok=True)
         (draft / RECORD).write_text(format_record(read_starter(current_language())))
         for folder in agent_folders(draft):
-            replace_file(draft / folder / ID_FILE, f"{uuid.uuid4()}\n")
+            write_identity(draft / folder, uuid.uuid4())
         draft.replace(workspace)
     if not (workspace / ".git").exists():
         start_history()

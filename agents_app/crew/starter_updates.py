@@ -315,6 +315,8 @@ def _apply(update: StarterUpdate) -> None:
                 ).format(name=", ".join(stale) or "Fleet")
             )
         for change in changes:
+            if change.verb == "added":
+                (workspace / change.path).parent.mkdir(parents=True, exist_ok=True)
             if change.verb == "deleted":
                 (workspace / change.path).unlink()
             elif change.verb != "kept":

@@ -109,6 +109,7 @@ def _replace(template: Template, name: str, content: bytes) -> None:
             for file in filter(Path.is_symlink, template.files):
                 file.unlink()  # What it leads to is the owner's original.
             if name:
+                folder().mkdir(parents=True, exist_ok=True)
                 replace_file(folder() / name, content)
             for file in template.files:
                 if not (name and file.samefile(folder() / name)):

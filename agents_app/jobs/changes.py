@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from agents_app.brakes.limits import Limits, read_limits
 from agents_app.brakes.site import this_site
-from agents_app.crew.identity import fetch_stray_files
+from agents_app.crew.identity import fetch_stray_files, has_moved
 from agents_app.crew.missing import remember_grants
 from agents_app.crew.sync import locate_agent
 from agents_app.desk.notices import post_notice
@@ -32,7 +32,6 @@ from agents_app.workspace.history.places import Content, Place, places_of
 from agents_app.workspace.history.snapshots import Snapshot, changed_bulk, take_snapshot
 from agents_app.workspace.history.versions import place_of
 from agents_app.workspace.inbox import INBOX
-from agents_app.workspace.manifest import MANIFEST
 from agents_app.workspace.nesting import is_within, overlaps
 from agents_app.workspace.reading import BrokenFile, cause_of_error
 
@@ -80,8 +79,7 @@ def record_after(run: Run) -> list[Change]:
     if run.agent.former_folders and run.agent.moved_at and run.agent.moved_at > run.started_at:
         fetch_stray_files(run.agent, map(Path, _Calls.of(run).written))
     changes = _find_changes(run, befores)
-    # It may have been renamed just now, and a late write may have made the old folder again.
-    if not (run.agent.path / MANIFEST).exists():
+    if has_moved(run.agent):  # It was renamed just now, so all in it would seem to be deleted.
         locate_agent(run.agent)
         changes = _find_changes(run, befores)
     if not run.agent.path.is_dir():  # No agent can remove its own folder.

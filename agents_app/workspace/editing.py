@@ -39,11 +39,12 @@ def save_files(texts: Mapping[Path, str], *, seen: Iterable[Path], version: str)
             replace_file(path, text)
 
 
-def replace_file(path: Path, content: str | bytes, *, make_folders: bool = True) -> None:
-    """Write one of the owner's files so that a reader sees the old text or the new one."""
+def replace_file(path: Path, content: str | bytes) -> None:
+    """Write one of the owner's files so that a reader sees the old text or the new one.
+
+    It makes no folder, so that one which was just renamed does not come back.
+    """
     target = path.resolve()
-    if make_folders:
-        target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".fleet-", suffix=".tmp", dir=target.parent) as scratch:
         draft = Path(scratch, target.name)
         draft.write_bytes(content.encode() if isinstance(content, str) else content)

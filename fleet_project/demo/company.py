@@ -30,6 +30,7 @@ def stage_company() -> None:
     """Fill in the profile, and put the logo and the letterhead into the library."""
     save_profile(COMPANY, version_of([house_rules_path()]))
     logo = _draw_logo()
+    templates.folder().mkdir(parents=True, exist_ok=True)
     replace_file(templates.folder() / "logo.png", logo)
     replace_file(templates.folder() / "letterhead.docx", _make_letterhead(logo))
 

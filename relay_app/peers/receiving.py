@@ -124,7 +124,9 @@ def _close_for_peer(thread: Thread) -> None:
 
 
 def _have_answered(thread: Thread, message: PeerMessage) -> None:
-    replace_file(thread.folder / TRANSCRIPT, FOREIGN + as_markdown(thread))
+    transcript = thread.folder / TRANSCRIPT
+    transcript.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(transcript, FOREIGN + as_markdown(thread))
     if thread.messages.filter(job__state=Job.State.QUEUED, job__runs=None, job__origin="peer"):
         return  # That job has not begun, and will read this too.
     spokesman = find_spokesman()

@@ -289,7 +289,7 @@ def test_history_follows_a_renamed_agent_also_for_a_colleague_who_wrote_there(an
     assert (anna.path.with_name("sales") / "shared/a.md").read_text() == "Mine\n"
 
 
-@pytest.mark.parametrize("stray", [{}, {"anna/.claude/stray": ""}])
+@pytest.mark.parametrize("stray", [{}, {"anna/.claude/stray": ""}, {"anna/agent.json": "{}"}])
 def test_a_rename_while_the_run_is_compared_deletes_nothing(workspace, anna, monkeypatch, stray):
     def rename_first(*arguments):
         monkeypatch.setattr(changes, "take_snapshot", take_snapshot)
