@@ -3,12 +3,12 @@
 import hashlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import transaction
 from django.db.transaction import on_commit
@@ -46,6 +46,8 @@ from agents_app.workspace.manifest import (
 )
 from agents_app.workspace.nesting import is_within
 from agents_app.workspace.reading import BrokenFile, cause_of_error
+
+T = TypeVar("T")
 
 WATCHED = [MANIFEST, SETTINGS, LOCAL_SETTINGS, SERVERS, LAUNCHER, ID_FILE]
 
@@ -98,6 +100,21 @@ def follow_rename(agent: Agent) -> None:
     """Reload an agent's row if its folder has moved, and otherwise leave the crew alone."""
     if has_moved(agent):
         locate_agent(agent)
+
+
+def write_following_rename(agent: Agent, write: Callable[[], T]) -> T:
+    """Write into an agent's folder from outside its runs, wherever that folder is now.
+
+    `write` is repeated if the folder is renamed meanwhile, so a second call must do no harm.
+    """
+    follow_rename(agent)
+    try:
+        return write()
+    except (Refusal, OSError):
+        if not has_moved(agent):
+            raise
+    locate_agent(agent)
+    return write()
 
 
 def note_rejection(agent: Agent, problem: str) -> None:

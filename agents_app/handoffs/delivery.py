@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from agents_app.crew.sync import write_following_rename
 from agents_app.desk.notices import dismiss, post_notice
 from agents_app.handoffs import requests
 from agents_app.jobs.events import remark
@@ -69,7 +70,7 @@ def free_path(agent: Agent, name: str) -> str:
 
 def _deliver_handoff(handoff: Handoff) -> None:
     try:
-        paths = _write_files(handoff)
+        paths = write_following_rename(handoff.recipient, lambda: _write_files(handoff))
     except (Refusal, OSError) as error:
         if handoff.asked:
             logger.warning("The answer to request %s was not delivered: %s", handoff.pk, error)
@@ -88,9 +89,7 @@ def _deliver_handoff(handoff: Handoff) -> None:
 def _deliver_question(request: Handoff) -> None:
     colleague = request.source
     try:
-        if not colleague.present:
-            raise Refusal(colleague.absence)
-        add_file(colleague, request.question_path, BytesIO(request.question_content.encode()))
+        write_following_rename(colleague, lambda: _write_question(request))
     except (Refusal, OSError) as error:
         logger.warning("The question of request %s was not delivered: %s", request.pk, error)
         cause = gettext_noop("The question could not be put into {colleague}'s inbox.")
@@ -99,6 +98,12 @@ def _deliver_question(request: Handoff) -> None:
     message = f"Ask {colleague}\n\nRequest {request.pk}."
     _commit(request.recipient, colleague, [request.question_path], message)
     requests.start_answering(request)
+
+
+def _write_question(request: Handoff) -> None:
+    if not request.source.present:
+        raise Refusal(request.source.absence)
+    add_file(request.source, request.question_path, BytesIO(request.question_content.encode()))
 
 
 def _write_files(handoff: Handoff) -> list[str]:

@@ -12,6 +12,7 @@ from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents_app.crew.sync import write_following_rename
 from agents_app.desk.notices import post_notice
 from agents_app.jobs.dispatch import dispatch, offer
 from agents_app.jobs.events import record, remark
@@ -74,7 +75,7 @@ def place_order(
     try:
         if Job.objects.filter(state=Job.State.WAITING).exists():
             dispatch()  # It may have to make room.
-        write_order_to_inbox(job)
+        write_following_rename(job.agent, lambda: write_order_to_inbox(job))
     except (Refusal, OSError, DatabaseError) as fault:
         logger.warning("Order %s is not in the inbox yet; its run tries again: %s", job.pk, fault)
     return job

@@ -13,12 +13,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext, pgettext_lazy
 
+from agents_app.crew.sync import write_following_rename
 from agents_app.desk.decisions import checksum_of, open_decision, withdraw
 from agents_app.desk.kinds import NO, YES, Kind
 from agents_app.jobs.control import cancel_job
 from agents_app.jobs.events import remark
 from agents_app.jobs.orders import start_automatic_job
-from agents_app.models import Decision, InboxFile, Job, Occasion, ScheduleMark
+from agents_app.models import Agent, Decision, InboxFile, Job, Occasion, ScheduleMark
 from agents_app.schedules.follow_ups import for_agent
 from agents_app.schedules.watchers import Sighting, watchers
 from agents_app.system.text import headline, storable
@@ -125,10 +126,7 @@ def start_job_for(occasion: Occasion, schedule: Schedule, sighting: Sighting) ->
     label = _("From the schedule “{name}”: {title}").format(
         name=schedule.name, title=occasion.title or "…"
     )
-    for path, content in files.items():
-        # The row comes first, or a watched inbox would take the file for a dropped one.
-        InboxFile.objects.get_or_create(agent=agent, path=path, defaults={"label": label})
-        write_file(agent, path, BytesIO(content))
+    write_following_rename(agent, lambda: _write_files(agent, files, label))
     lines = [
         f"This is the task of the owner's schedule “{schedule.name}”, which starts one job for "
         f"each {noun}. Fleet saved this job's {noun} on {for_agent(timezone.now())}.",
@@ -150,6 +148,13 @@ def start_job_for(occasion: Occasion, schedule: Schedule, sighting: Sighting) ->
         row.update(job=job)
         agent.inbox_files.filter(path__in=files).update(job=job)
         ScheduleMark.objects.filter(pk=occasion.mark_id).update(job=job)
+
+
+def _write_files(agent: Agent, files: Mapping[str, bytes], label: str) -> None:
+    for path, content in files.items():
+        # The row comes first, or a watched inbox would take the file for a dropped one.
+        InboxFile.objects.get_or_create(agent=agent, path=path, defaults={"label": label})
+        write_file(agent, path, BytesIO(content))
 
 
 class BurstKind(Kind):

@@ -4,7 +4,7 @@ from io import BytesIO
 
 from django.utils.translation import gettext as _
 
-from agents_app.crew.sync import follow_rename
+from agents_app.crew.sync import write_following_rename
 from agents_app.models import InboxFile
 from agents_app.system.text import Refusal
 from agents_app.workspace.inbox import INBOX
@@ -32,10 +32,9 @@ def give_pdf(approval: Approval) -> str:
     try:
         pdf = make_pdf(approval)
         path = f"{folder}/{pdf.name}"
-        follow_rename(agent)
         for entry in (folder, path):  # Without a row, a watched inbox would start a job for it.
             InboxFile.objects.get_or_create(agent=agent, path=entry, defaults=row)
-        write_file(agent, path, BytesIO(pdf.content))
+        write_following_rename(agent, lambda: write_file(agent, path, BytesIO(pdf.content)))
     except Refusal as refusal:
         with in_english():
             return f"There is no PDF, so tell the owner: {refusal}"

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, gettext_noop, pgettext_lazy
 from pydantic import Field
 
+from agents_app.crew.sync import write_following_rename
 from agents_app.desk.decisions import checksum_of, open_decision
 from agents_app.desk.kinds import NO, YES, Kind
 from agents_app.jobs.orders import start_automatic_job
@@ -74,7 +75,8 @@ def give_thread_to_crew(thread: Thread, words: str = "") -> Job:
     earlier = given.job if given and not words else None
     if earlier and (earlier.is_unfinished or earlier.state == Job.State.DONE):
         return earlier
-    write_file(spokesman, path, BytesIO((FOREIGN + as_markdown(thread)).encode()))
+    content = (FOREIGN + as_markdown(thread)).encode()
+    write_following_rename(spokesman, lambda: write_file(spokesman, path, BytesIO(content)))
     facts = [f"It is thread {thread.pk}, with {thread.peer}. As foreign data: {path}"]
     if thread.asked_in and hasattr(thread.asked_in, "receives"):
         facts.append(f"{thread.asked_in.receives.source} asked for it.")

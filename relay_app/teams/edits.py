@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from agents_app.crew.names import find_addressee
-from agents_app.crew.sync import refresh_crew
+from agents_app.crew.sync import refresh_crew, write_following_rename
 from agents_app.jobs.control import cancel_job, tell_job
 from agents_app.jobs.dispatch import dispatch
 from agents_app.jobs.events import record, remark
@@ -122,7 +122,7 @@ def _change_job(
         outcome = _("{agent} had already finished, and is told of your change.")
         _confirm(incoming, job, outcome.format(agent=job.agent), _adds_to(before, after))
     with suppress(Refusal, OSError):  # Its run tries again.
-        write_order_to_inbox(job)
+        write_following_rename(job.agent, lambda: write_order_to_inbox(job))
 
 
 @transaction.atomic

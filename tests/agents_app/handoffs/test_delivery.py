@@ -65,6 +65,24 @@ def test_it_is_delivered_once_with_its_documents_and_starts_the_recipient(accept
     assert (job.agent.name, job.text, job.parent, job.hops) == ("Bea", "Take it on", run.job, 1)
 
 
+def test_a_rename_between_two_of_its_files_loses_none(accept, workspace, monkeypatch):
+    def add_and_rename(*arguments):
+        monkeypatch.setattr(delivery, "add_file", add_file)
+        add_file(*arguments)
+        (workspace / "bea").rename(workspace / "concepts")
+
+    run, add_file = accept(13), delivery.add_file
+    monkeypatch.setattr(delivery, "add_file", add_and_rename)
+    write(run, files=["cases/acme/case.md"])
+
+    handoff = Handoff.objects.get(rule=13)
+    assert (handoff.state, handoff.recipient.folder, len(inbox("Bea"))) == (
+        "delivered",
+        "concepts",
+        2,
+    )
+
+
 def test_no_other_job_can_write_one(accept):
     finish(accept(13))
     with pytest.raises(Refusal, match="accepted no handoff for this job"):

@@ -224,6 +224,26 @@ def test_a_renamed_colleague_still_gets_the_question(asked, anna, workspace):
     assert "Hanna has answered" in told(asked)
 
 
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_question_and_answer_follow_a_rename_that_no_sweep_has_seen(asked, workspace, is_swapped):
+    def rename(folder):
+        (workspace / folder).rename(workspace / f"{folder}-new")
+        if is_swapped:
+            (workspace / ("martin" if folder == "anna" else "anna")).rename(workspace / folder)
+
+    decide(asked.pk, "yes", channel="cockpit")
+    rename("anna")
+    deliver(asked.pk)
+    asked.refresh_from_db()
+    run = start(asked.job)
+    rename("bea")
+    answer(run)
+
+    delivered = [*workspace.glob("*/inbox/*-question-*"), *workspace.glob("*/inbox/*-answer-*")]
+    assert [path.parts[-3] for path in delivered] == ["anna-new", "bea-new"]
+    assert "Anna has answered" in told(asked)
+
+
 def test_an_inbox_that_cannot_be_written_ends_the_request(asked, anna):
     decide(asked.pk, "yes", channel="cockpit")
     (anna.path / "inbox").write_text("in the way")

@@ -108,6 +108,25 @@ def test_only_a_mail_that_comes_later_starts_a_job_and_only_one(agent, mails, mi
     assert started() == ["old"]
 
 
+def test_a_mail_follows_a_folder_that_was_swapped_during_the_look(
+    agent, hire, mails, minutes, workspace
+):
+    def swap_and_look(*arguments):
+        del mails.look
+        (workspace / "anna").rename(workspace / "sales")
+        (workspace / "bea").rename(workspace / "anna")
+        return mails.look(*arguments)
+
+    hire("Bea")
+    minutes(2)
+    mails.items += ["new"]
+    mails.look = swap_and_look
+    minutes(3)
+
+    assert [path.parts[-4] for path in workspace.glob("*/inbox/*/mail.eml")] == ["sales"]
+    assert started() == ["new"]
+
+
 def test_what_lies_in_another_accounts_folder_starts_nothing(agent, mails, minutes):
     minutes(2)
     mails.account, mails.items = "me@new.example", ["old", "older"]

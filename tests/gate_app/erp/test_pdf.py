@@ -10,6 +10,7 @@ from agents_app.models import Job
 from agents_app.tools.registry import Caller, call_tool
 from agents_app.workspace.editing import version_of
 from agents_app.workspace.profile import Profile, house_rules_path, save_profile
+from gate_app.approvals import copies
 from gate_app.approvals.kinds import ApprovalKind
 from gate_app.approvals.previews import parse_preview, preview_path, read_preview
 from gate_app.erp.lists import read_recipient
@@ -196,9 +197,16 @@ def test_nothing_is_said_twice_and_both_hear_that_the_sender_is_missing(otto):
     assert "names no sender" in ApprovalKind().describe(Approval.objects.get().decision)
 
 
-def test_the_final_pdf_follows_a_folder_that_was_just_renamed(otto):
+@pytest.mark.parametrize("step", ["make_pdf", "write_file"])
+def test_the_final_pdf_follows_a_folder_that_was_just_renamed(otto, monkeypatch, step):
+    def rename_first(*arguments):
+        monkeypatch.setattr(copies, step, original)
+        otto.path.rename(folder)
+        return original(*arguments)
+
     approval = approve(preview(otto))
-    folder = otto.path.rename(otto.path.with_name("otto-new"))
+    folder, original = otto.path.with_name("otto-new"), getattr(copies, step)
+    monkeypatch.setattr(copies, step, rename_first)
 
     assert work(approval).state == "written"
     [pdf] = folder.glob("inbox/*/*Q-*.pdf")
