@@ -51,21 +51,24 @@ class Owner:
         self._rename()
         self._drag_mail()
 
-    def is_content(self):
-        waiting = """
-            SELECT id FROM agents_app_job WHERE state != 'done'
-            UNION SELECT id FROM agents_app_decision WHERE state = 'open'
-            UNION SELECT id FROM agents_app_run WHERE ended_at IS NULL
-            UNION SELECT id FROM relay_app_incoming WHERE state = 'stored'
-            UNION SELECT id FROM relay_app_outgoing WHERE state IN ('waiting', 'sending')
-            UNION SELECT decision_id FROM gate_app_approval WHERE state IN ('approved', 'sending')
-            UNION SELECT decision_id FROM agents_app_handoff
+    def waits_for(self):
+        """All that keeps the owner from being content."""
+        unfinished = """
+            SELECT 'job', id, state || ': ' || result FROM agents_app_job WHERE state != 'done'
+            UNION SELECT 'decision', id, title FROM agents_app_decision WHERE state = 'open'
+            UNION SELECT 'run', id, '' FROM agents_app_run WHERE ended_at IS NULL
+            UNION SELECT 'incoming', id, state FROM relay_app_incoming WHERE state = 'stored'
+            UNION SELECT 'outgoing', id, state FROM relay_app_outgoing
+                WHERE state IN ('waiting', 'sending')
+            UNION SELECT 'approval', decision_id, state FROM gate_app_approval
+                WHERE state IN ('approved', 'sending')
+            UNION SELECT 'handoff', decision_id, state || ': ' || fault FROM agents_app_handoff
                 WHERE state NOT IN ('declined', 'delivered')
                 OR state = 'delivered' AND recipient_job_id IS NULL AND asked_id IS NULL
             """
         taken = rows(self.fleet, "SELECT id FROM agents_app_occasion WHERE state = 'started'")
-        has_plans = self.to_give or self.to_undo or len(taken) < len(self.mails)
-        return not (has_plans or self.bus.messages("owner") or rows(self.fleet, waiting))
+        plans = [*self.to_give, *self.to_undo, *self.mails[len(taken) :]]
+        return [*plans, *self.bus.messages("owner"), *map(tuple, rows(self.fleet, unfinished))]
 
     def _write_draft(self, order):
         """For the job to overwrite."""
@@ -160,7 +163,7 @@ class Owner:
             self.retries += 1
         unwritten = """
             SELECT decision_id FROM agents_app_handoff JOIN agents_app_job job ON job.id = job_id
-            WHERE agents_app_handoff.state = 'not_delivered' AND job.state = 'done'
+            WHERE agents_app_handoff.state = 'not_delivered' AND content = '' AND job.state = 'done'
             """
         for handoff in rows(self.fleet, unwritten):
             self.fleet.post(f"/handoffs/{handoff['decision_id']}/again/")

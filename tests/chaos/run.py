@@ -43,7 +43,7 @@ def run_chaos(fleet, *, seed, orders, pause):
             _work(fleet, owner, until=lambda: mayhem.fault or not _has_queue(fleet))
         finally:
             mayhem.end()
-        _work(fleet, owner, until=owner.is_content)
+        _work(fleet, owner, until=lambda: not owner.waits_for())
         assert fleet.stop() == 0
 
         assert [process for process in mayhem.seen if is_alive(process)] == []
@@ -75,7 +75,4 @@ def _work(fleet, owner, *, until):
         if now_done != done:
             done, since = now_done, time.monotonic()
         if time.monotonic() - since > STALL_SECONDS:
-            stuck = rows(
-                fleet, "SELECT id, state, result FROM agents_app_job WHERE state != 'done'"
-            )
-            raise AssertionError(f"Nothing moves: {[tuple(job) for job in stuck]}")
+            raise AssertionError(f"Nothing moves: {owner.waits_for()}")
