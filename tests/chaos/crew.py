@@ -71,7 +71,7 @@ def carry_out(request, name, kind, number):
             write = f"echo '# Document {number}' > document-{number}.md && echo Written"
             yield from until(Call("Bash", command=write), "Written")
             call = Call("mcp__fleet__make_docx", path=f"document-{number}.md")
-            yield from until(call, f"document-{number}.docx")
+            yield from until(call, "Saved as")
     while True:
         yield Say(f"Finished {number}.")
 
