@@ -22,7 +22,7 @@ from agents_app.models import Agent, InboxFile, Job, Run
 from agents_app.models.agents import DISPLACED
 from agents_app.system.text import Refusal
 from agents_app.workspace.editing import replace_file
-from agents_app.workspace.manifest import ID_FILE, MANIFEST, agent_folders
+from agents_app.workspace.manifest import ID_FILE, MANIFEST, agent_folders, read_identity
 from agents_app.workspace.paths import write_file
 from agents_app.workspace.reading import BrokenFile, read_text
 
@@ -60,7 +60,7 @@ def has_moved(agent: Agent) -> bool:
     """Tell whether the folder that an agent's row names has ceased to be that agent's."""
     if agent.identity is None:
         return not (agent.path / MANIFEST).exists()
-    return _read_identity(agent.path) != agent.identity
+    return read_identity(agent.path) != agent.identity
 
 
 def restore_id_file(agent: Agent) -> None:
@@ -69,7 +69,7 @@ def restore_id_file(agent: Agent) -> None:
     This waits for the agent's next run. Git removes the file while an older commit is checked out,
     and would refuse to come back if it found a new one there.
     """
-    if agent.identity and _read_identity(agent.path) is None:
+    if agent.identity and read_identity(agent.path) is None:
         with suppress(OSError):
             write_identity(agent.path, agent.identity)
 
@@ -113,13 +113,6 @@ def fetch_stray_files(agent: Agent, written: Iterable[Path]) -> None:
                 folder.rmdir()
 
 
-def _read_identity(folder: Path) -> uuid.UUID | None:
-    try:
-        return uuid.UUID(read_text(folder / ID_FILE, ID_FILE, limit=100).strip())
-    except (BrokenFile, OSError, ValueError):
-        return None
-
-
 def _read_identities() -> dict[str, uuid.UUID | None]:
     """Read each folder's identity.
 
@@ -127,7 +120,7 @@ def _read_identities() -> dict[str, uuid.UUID | None]:
     """
     workspace = settings.FLEET_WORKSPACE
     while True:
-        identities = {name: _read_identity(workspace / name) for name in agent_folders(workspace)}
+        identities = {name: read_identity(workspace / name) for name in agent_folders(workspace)}
         if list(identities) == agent_folders(workspace):
             return identities
 

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import unicodedata
+import uuid
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,7 +15,13 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Str
 
 from agents_app.system.registry import Registry
 from agents_app.system.text import number, storable
-from agents_app.workspace.reading import BrokenFile, JsonDocument, noting_failure, read_json
+from agents_app.workspace.reading import (
+    BrokenFile,
+    JsonDocument,
+    noting_failure,
+    read_json,
+    read_text,
+)
 from agents_app.workspace.schedules import Schedules
 
 MANIFEST = "agent.json"
@@ -139,6 +146,14 @@ def agent_folders(workspace: Path) -> list[str]:
         and storable(name) == name
         and _has_manifest(os.path.join(workspace, name))
     ]
+
+
+def read_identity(folder: Path) -> uuid.UUID | None:
+    """Read which agent a folder is, if it says so."""
+    try:
+        return uuid.UUID(read_text(folder / ID_FILE, ID_FILE, limit=100).strip())
+    except (BrokenFile, OSError, ValueError):
+        return None
 
 
 def is_placeholder(status: os.stat_result) -> bool:

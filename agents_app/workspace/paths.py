@@ -26,6 +26,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agents_app.models import Agent, Change, Job
 from agents_app.system.text import Refusal, storable
+from agents_app.workspace.manifest import read_identity
 from agents_app.workspace.nesting import is_within
 from agents_app.workspace.permission_rules import Rule
 from agents_app.workspace.reading import cause_of_error, noting_failure
@@ -144,6 +145,9 @@ def write_file(agent: Agent, path: str, content: IO[bytes], *, overwrite: bool =
                 _("{path} does not lead straight into {agent}'s folder."), path=path, agent=agent
             )
         )
+    if agent.identity and read_identity(agent.path) not in (None, agent.identity):
+        fault = _("{path} was not saved, because {agent}'s folder has just been renamed.")
+        raise Refusal(format_lazy(fault, path=path, agent=agent))
     draft = f".fleet-{uuid.uuid4().hex}.tmp"
     with _refusing_os_errors(path), descend(agent.path, place.parent, create=True) as folder:
         descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)

@@ -49,6 +49,14 @@ def test_nothing_outside_the_folder_is_listed_or_written(anna, secret):
     assert secret.read_text() == "secret"
 
 
+def test_nothing_is_written_into_a_colleagues_folder_that_took_the_name(anna, charly, workspace):
+    anna.path.rename(workspace / "sales")
+    charly.path.rename(anna.path)
+    with pytest.raises(Refusal, match="Anna's folder has just been renamed"):
+        write_file(anna, "acme/offer.md", BytesIO(b"secret"))
+    assert not list(workspace.glob("*/acme"))
+
+
 def test_the_agents_own_files_are_reached_by_any_spelling(anna):
     write_file(anna, "cases/a.md", BytesIO(b"mine"))
     (anna.path / "latest").symlink_to("cases")
